@@ -11131,7 +11131,7 @@ finish:
 	RET
 
 // func shortRunsKernel(variant int, n int, dst *byte, src *byte, plans *byte, size uint64) (done int, used int)
-// Requires: AVX, AVX2, AVX512F
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VBMI, AVX512VL
 TEXT ·shortRunsKernel(SB), NOSPLIT, $0-64
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
@@ -11146,9 +11146,52 @@ TEXT ·shortRunsKernel(SB), NOSPLIT, $0-64
 	ORQ  BX, DX
 	CMPQ DX, $0x00020008
 	JEQ  level2_variant8
+	CMPQ DX, $0x00020001
+	JEQ  level2_variant1
 	CMPQ DX, $0x00010008
 	JEQ  level1_variant8
 	JMP  finish
+
+level2_variant1:
+level2_variant1_run:
+	CMPQ         CX, AX
+	JGT          level2_variant1_end
+	CMPQ         R10, R9
+	JGT          level2_variant1_end
+	LEAQ         (DI)(R10*1), R13
+	MOVWQZX      (DI)(R10*1), DX
+	MOVBQZX      65536(R8)(DX*2), BX
+	MOVBQZX      65537(R8)(DX*2), R11
+	TESTQ        R11, R11
+	JEQ          level2_variant1_end
+	MOVBQZX      DL, DX
+	SHLQ         $0x08, DX
+	MOVQ         (R13), R12
+	TESTQ        R12, 176(R8)(DX*1)
+	JNE          level2_variant1_end
+	ADDQ         BX, R10
+	ADDQ         152(R8)(DX*1), R13
+	ADDQ         CX, R11
+	VPBROADCASTB 144(R8)(DX*1), X0
+
+level2_variant1_step:
+	MOVQ           (R13), R12
+	BSWAPQ         R12
+	VPBROADCASTQ   R12, X1
+	VMOVDQU        128(R8)(DX*1), X2
+	VPMULTISHIFTQB X1, X2, X2
+	VPANDQ         X0, X2, X2
+	VMOVDQU8       X2, (SI)(CX*1)
+	ADDQ           168(R8)(DX*1), R13
+	ADDQ           160(R8)(DX*1), CX
+	CMPQ           CX, R11
+	JLT            level2_variant1_step
+	MOVQ           R11, CX
+	JMP            level2_variant1_run
+
+level2_variant1_end:
+	VZEROUPPER
+	JMP finish
 
 level2_variant8:
 level2_variant8_run:
@@ -11156,30 +11199,26 @@ level2_variant8_run:
 	JGT          level2_variant8_end
 	CMPQ         R10, R9
 	JGT          level2_variant8_end
-	LEAQ         (DI)(R10*1), R12
-	MOVBQZX      (DI)(R10*1), DX
-	MOVBQZX      1(R12), BX
+	LEAQ         (DI)(R10*1), R13
+	MOVWQZX      (DI)(R10*1), DX
+	MOVBQZX      65536(R8)(DX*2), BX
+	MOVBQZX      65537(R8)(DX*2), R11
+	TESTQ        R11, R11
+	JEQ          level2_variant8_end
+	MOVBQZX      DL, DX
 	SHLQ         $0x08, DX
-	ANDQ         152(R8)(DX*1), BX
-	ADDQ         144(R8)(DX*1), BX
-	CMPQ         BX, 176(R8)(DX*1)
-	JGT          level2_variant8_end
-	MOVQ         (R12), R11
-	TESTQ        R11, 200(R8)(DX*1)
+	MOVQ         (R13), R12
+	TESTQ        R12, 176(R8)(DX*1)
 	JNE          level2_variant8_end
-	MOVQ         BX, R11
-	IMULQ        160(R8)(DX*1), R11
-	ADDQ         168(R8)(DX*1), R11
-	SHRQ         $0x03, R11
-	ADDQ         R11, R10
-	ADDQ         136(R8)(DX*1), R12
-	ADDQ         CX, BX
-	VPBROADCASTQ 128(R8)(DX*1), Z0
+	ADDQ         BX, R10
+	ADDQ         152(R8)(DX*1), R13
+	ADDQ         CX, R11
+	VPBROADCASTQ 144(R8)(DX*1), Z0
 
 level2_variant8_step:
-	MOVQ         (R12), R11
-	BSWAPQ       R11
-	VMOVQ        R11, X1
+	MOVQ         (R13), R12
+	BSWAPQ       R12
+	VMOVQ        R12, X1
 	VPBROADCASTQ X1, Z1
 	VPSRLVQ      (R8)(DX*1), Z1, Z2
 	VPANDQ       Z0, Z2, Z2
@@ -11187,11 +11226,11 @@ level2_variant8_step:
 	VPSRLVQ      64(R8)(DX*1), Z1, Z1
 	VPANDQ       Z0, Z1, Z1
 	VMOVDQU64    Z1, 64(SI)(CX*8)
-	ADDQ         192(R8)(DX*1), R12
-	ADDQ         184(R8)(DX*1), CX
-	CMPQ         CX, BX
+	ADDQ         168(R8)(DX*1), R13
+	ADDQ         160(R8)(DX*1), CX
+	CMPQ         CX, R11
 	JLT          level2_variant8_step
-	MOVQ         BX, CX
+	MOVQ         R11, CX
 	JMP          level2_variant8_run
 
 level2_variant8_end:
@@ -11204,30 +11243,26 @@ level1_variant8_run:
 	JGT          level1_variant8_end
 	CMPQ         R10, R9
 	JGT          level1_variant8_end
-	LEAQ         (DI)(R10*1), R12
-	MOVBQZX      (DI)(R10*1), DX
-	MOVBQZX      1(R12), BX
+	LEAQ         (DI)(R10*1), R13
+	MOVWQZX      (DI)(R10*1), DX
+	MOVBQZX      65536(R8)(DX*2), BX
+	MOVBQZX      65537(R8)(DX*2), R11
+	TESTQ        R11, R11
+	JEQ          level1_variant8_end
+	MOVBQZX      DL, DX
 	SHLQ         $0x08, DX
-	ANDQ         152(R8)(DX*1), BX
-	ADDQ         144(R8)(DX*1), BX
-	CMPQ         BX, 176(R8)(DX*1)
-	JGT          level1_variant8_end
-	MOVQ         (R12), R11
-	TESTQ        R11, 200(R8)(DX*1)
+	MOVQ         (R13), R12
+	TESTQ        R12, 176(R8)(DX*1)
 	JNE          level1_variant8_end
-	MOVQ         BX, R11
-	IMULQ        160(R8)(DX*1), R11
-	ADDQ         168(R8)(DX*1), R11
-	SHRQ         $0x03, R11
-	ADDQ         R11, R10
-	ADDQ         136(R8)(DX*1), R12
-	ADDQ         CX, BX
-	VPBROADCASTQ 128(R8)(DX*1), Y0
+	ADDQ         BX, R10
+	ADDQ         152(R8)(DX*1), R13
+	ADDQ         CX, R11
+	VPBROADCASTQ 144(R8)(DX*1), Y0
 
 level1_variant8_step:
-	MOVQ         (R12), R11
-	BSWAPQ       R11
-	VMOVQ        R11, X1
+	MOVQ         (R13), R12
+	BSWAPQ       R12
+	VMOVQ        R12, X1
 	VPBROADCASTQ X1, Y1
 	VPSRLVQ      (R8)(DX*1), Y1, Y2
 	VPAND        Y0, Y2, Y2
@@ -11241,11 +11276,11 @@ level1_variant8_step:
 	VPSRLVQ      96(R8)(DX*1), Y1, Y1
 	VPAND        Y0, Y1, Y1
 	VMOVDQU      Y1, 96(SI)(CX*8)
-	ADDQ         192(R8)(DX*1), R12
-	ADDQ         184(R8)(DX*1), CX
-	CMPQ         CX, BX
+	ADDQ         168(R8)(DX*1), R13
+	ADDQ         160(R8)(DX*1), CX
+	CMPQ         CX, R11
 	JLT          level1_variant8_step
-	MOVQ         BX, CX
+	MOVQ         R11, CX
 	JMP          level1_variant8_run
 
 level1_variant8_end:
@@ -12100,7 +12135,7 @@ finish:
 	RET
 
 // func varintsKernel(variant int, n int, dst *byte, src *byte, positions *byte, size uint64) (done int, used int)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VBMI2, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VBMI2, BMI, POPCNT
 TEXT ·varintsKernel(SB), NOSPLIT, $0-64
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
@@ -12115,7 +12150,197 @@ TEXT ·varintsKernel(SB), NOSPLIT, $0-64
 	ORQ  BX, DX
 	CMPQ DX, $0x00020008
 	JEQ  level2_variant8
+	CMPQ DX, $0x00020004
+	JEQ  level2_variant4
+	CMPQ DX, $0x00020002
+	JEQ  level2_variant2
 	JMP  finish
+
+level2_variant2:
+	VMOVDQU64    (R8), Z0
+	VPSRLW       $0x01, Z0, Z1
+	MOVQ         $0x000000000000001f, DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Z2
+	VPANDQ       Z2, Z1, Z1
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Z2
+	VPANDQ       Z2, Z0, Z2
+	MOVQ         $0x0000000000000020, DX
+	VMOVQ        DX, X3
+	VPBROADCASTB X3, Z3
+	MOVQ         $0x000000000000007f, DX
+	VMOVQ        DX, X4
+	VPBROADCASTB X4, Z4
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X5
+	VPBROADCASTW X5, Z5
+	MOVQ         $0x0000000000008001, DX
+	VMOVQ        DX, X6
+	VPBROADCASTW X6, Z6
+	MOVQ         $0x0000000040000001, DX
+	VMOVQ        DX, X7
+	VPBROADCASTD X7, Z7
+	MOVQ         $0x00000000ffffffff, DX
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Z7
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Z7
+	XORQ         DX, DX
+	MOVQ         $0x00000001, BX
+	SUBQ         $0x40, AX
+	SUBQ         $0x40, R9
+
+level2_variant2_window:
+	CMPQ          CX, AX
+	JGT           level2_variant2_end
+	CMPQ          DX, R9
+	JGT           level2_variant2_end
+	VMOVDQU64     (DI)(DX*1), Z8
+	VPMOVB2M      Z8, K1
+	KMOVQ         K1, R8
+	MOVQ          R8, R11
+	MOVQ          R11, R12
+	SHRQ          $0x01, R12
+	ANDQ          R12, R11
+	JNZ           level2_variant2_end
+	NOTQ          R8
+	LEAQ          (BX)(R8*2), R8
+	MOVQ          R8, BX
+	SHRQ          $0x3e, BX
+	ADDQ          $0x3e, DX
+	TZCNTQ        BX, R10
+	ADDQ          DX, R10
+	ANDQ          $0x01, BX
+	KMOVQ         R8, K1
+	VPCOMPRESSB.Z Z0, K1, Z9
+	SHLQ          $0x02, R8
+	POPCNTQ       R8, R8
+	ADDQ          CX, R8
+	VMOVDQA64     Z1, Z10
+
+level2_variant2_group:
+	VPERMB     Z9, Z10, Z11
+	VPADDB     Z2, Z11, Z11
+	VPERMB     Z8, Z11, Z11
+	VMOVDQA64  Z11, Z12
+	VPTERNLOGQ $0x03, Z4, Z4, Z12
+	VPSUBW     Z5, Z12, Z12
+	VPTERNLOGQ $0x80, Z4, Z12, Z11
+	VPMADDUBSW Z11, Z6, Z11
+	VPSLLW     $0x0f, Z11, Z12
+	VPSRLW     $0x0f, Z12, Z12
+	VPSUBW     Z12, Z7, Z12
+	VPSRLW     $0x01, Z11, Z11
+	VPXORQ     Z12, Z11, Z11
+	VMOVDQU64  Z11, (SI)(CX*2)
+	VPADDB     Z3, Z10, Z10
+	ADDQ       $0x20, CX
+	CMPQ       CX, R8
+	JLT        level2_variant2_group
+	MOVQ       R8, CX
+	JMP        level2_variant2_window
+
+level2_variant2_end:
+	VZEROUPPER
+	JMP finish
+
+level2_variant4:
+	VMOVDQU64    (R8), Z0
+	VPSRLW       $0x02, Z0, Z1
+	MOVQ         $0x000000000000000f, DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Z2
+	VPANDQ       Z2, Z1, Z1
+	MOVQ         $0x0000000000000003, DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Z2
+	VPANDQ       Z2, Z0, Z2
+	MOVQ         $0x0000000000000010, DX
+	VMOVQ        DX, X3
+	VPBROADCASTB X3, Z3
+	MOVQ         $0x000000000000007f, DX
+	VMOVQ        DX, X4
+	VPBROADCASTB X4, Z4
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         $0x0000000000008001, DX
+	VMOVQ        DX, X6
+	VPBROADCASTW X6, Z6
+	MOVQ         $0x0000000040000001, DX
+	VMOVQ        DX, X7
+	VPBROADCASTD X7, Z7
+	MOVQ         $0x00000000ffffffff, DX
+	VMOVQ        DX, X8
+	VPBROADCASTQ X8, Z8
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X8
+	VPBROADCASTQ X8, Z8
+	XORQ         DX, DX
+	MOVQ         $0x00000001, BX
+	SUBQ         $0x40, AX
+	SUBQ         $0x40, R9
+
+level2_variant4_window:
+	CMPQ          CX, AX
+	JGT           level2_variant4_end
+	CMPQ          DX, R9
+	JGT           level2_variant4_end
+	VMOVDQU64     (DI)(DX*1), Z9
+	VPMOVB2M      Z9, K1
+	KMOVQ         K1, R8
+	MOVQ          R8, R11
+	MOVQ          R11, R12
+	SHRQ          $0x01, R12
+	ANDQ          R12, R11
+	MOVQ          R11, R12
+	SHRQ          $0x02, R12
+	ANDQ          R12, R11
+	JNZ           level2_variant4_end
+	NOTQ          R8
+	LEAQ          (BX)(R8*2), R8
+	MOVQ          R8, BX
+	SHRQ          $0x3c, BX
+	ADDQ          $0x3c, DX
+	TZCNTQ        BX, R10
+	ADDQ          DX, R10
+	ANDQ          $0x01, BX
+	KMOVQ         R8, K1
+	VPCOMPRESSB.Z Z0, K1, Z10
+	SHLQ          $0x04, R8
+	POPCNTQ       R8, R8
+	ADDQ          CX, R8
+	VMOVDQA64     Z1, Z11
+
+level2_variant4_group:
+	VPERMB     Z10, Z11, Z12
+	VPADDB     Z2, Z12, Z12
+	VPERMB     Z9, Z12, Z12
+	VMOVDQA64  Z12, Z13
+	VPTERNLOGQ $0x03, Z4, Z4, Z13
+	VPSUBD     Z5, Z13, Z13
+	VPTERNLOGQ $0x80, Z4, Z13, Z12
+	VPMADDUBSW Z12, Z6, Z12
+	VPMADDWD   Z7, Z12, Z12
+	VPSLLD     $0x1f, Z12, Z13
+	VPSRLD     $0x1f, Z13, Z13
+	VPSUBD     Z13, Z8, Z13
+	VPSRLD     $0x01, Z12, Z12
+	VPXORQ     Z13, Z12, Z12
+	VMOVDQU64  Z12, (SI)(CX*4)
+	VPADDB     Z3, Z11, Z11
+	ADDQ       $0x10, CX
+	CMPQ       CX, R8
+	JLT        level2_variant4_group
+	MOVQ       R8, CX
+	JMP        level2_variant4_window
+
+level2_variant4_end:
+	VZEROUPPER
+	JMP finish
 
 level2_variant8:
 	VMOVDQU64    (R8), Z0
@@ -12124,85 +12349,95 @@ level2_variant8:
 	VMOVQ        DX, X2
 	VPBROADCASTB X2, Z2
 	VPANDQ       Z2, Z1, Z1
-	MOVQ         $0x0706050403020100, DX
+	MOVQ         $0x0000000000000007, DX
 	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Z2
+	VPBROADCASTB X2, Z2
+	VPANDQ       Z2, Z0, Z2
 	MOVQ         $0x0000000000000008, DX
 	VMOVQ        DX, X3
 	VPBROADCASTB X3, Z3
 	MOVQ         $0x000000000000007f, DX
 	VMOVQ        DX, X4
 	VPBROADCASTB X4, Z4
-	MOVQ         $0x0000000000008001, DX
+	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X5
-	VPBROADCASTW X5, Z5
-	MOVQ         $0x0000000040000001, DX
+	VPBROADCASTQ X5, Z5
+	MOVQ         $0x0000000000008001, DX
 	VMOVQ        DX, X6
-	VPBROADCASTD X6, Z6
-	MOVQ         $0x00000000ffffffff, DX
+	VPBROADCASTW X6, Z6
+	MOVQ         $0x0000000040000001, DX
 	VMOVQ        DX, X7
-	VPBROADCASTQ X7, Z7
-	MOVQ         $0x0000000000000000, DX
+	VPBROADCASTD X7, Z7
+	MOVQ         $0x00000000ffffffff, DX
 	VMOVQ        DX, X8
 	VPBROADCASTQ X8, Z8
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Z9
+	XORQ         DX, DX
+	MOVQ         $0x00000001, BX
 	SUBQ         $0x40, AX
 	SUBQ         $0x40, R9
 
 level2_variant8_window:
 	CMPQ          CX, AX
 	JGT           level2_variant8_end
-	CMPQ          R10, R9
+	CMPQ          DX, R9
 	JGT           level2_variant8_end
-	VMOVDQU64     (DI)(R10*1), Z9
-	VPMOVB2M      Z9, K1
-	KMOVQ         K1, DX
-	MOVQ          DX, BX
-	MOVQ          BX, R8
-	SHRQ          $0x01, R8
-	ANDQ          R8, BX
-	MOVQ          BX, R8
-	SHRQ          $0x02, R8
-	ANDQ          R8, BX
-	MOVQ          BX, R8
-	SHRQ          $0x04, R8
-	ANDQ          R8, BX
+	VMOVDQU64     (DI)(DX*1), Z10
+	VPMOVB2M      Z10, K1
+	KMOVQ         K1, R8
+	MOVQ          R8, R11
+	MOVQ          R11, R12
+	SHRQ          $0x01, R12
+	ANDQ          R12, R11
+	MOVQ          R11, R12
+	SHRQ          $0x02, R12
+	ANDQ          R12, R11
+	MOVQ          R11, R12
+	SHRQ          $0x04, R12
+	ANDQ          R12, R11
 	JNZ           level2_variant8_end
-	NOTQ          DX
-	VPANDQ        Z4, Z9, Z9
-	KMOVQ         DX, K1
-	VPCOMPRESSB.Z Z0, K1, Z11
-	LEAQ          1(DX)(DX*1), R8
+	NOTQ          R8
+	LEAQ          (BX)(R8*2), R8
+	MOVQ          R8, BX
+	SHRQ          $0x38, BX
+	ADDQ          $0x38, DX
+	TZCNTQ        BX, R10
+	ADDQ          DX, R10
+	ANDQ          $0x01, BX
 	KMOVQ         R8, K1
-	VPCOMPRESSB.Z Z0, K1, Z10
-	BSRQ          DX, R8
-	LEAQ          1(R10)(R8*1), R10
-	POPCNTQ       DX, DX
-	ADDQ          CX, DX
+	VPCOMPRESSB.Z Z0, K1, Z11
+	SHLQ          $0x08, R8
+	POPCNTQ       R8, R8
+	ADDQ          CX, R8
 	VMOVDQA64     Z1, Z12
 
 level2_variant8_group:
-	VPERMB     Z10, Z12, Z13
-	VPERMB     Z11, Z12, Z14
+	VPERMB     Z11, Z12, Z13
 	VPADDB     Z2, Z13, Z13
-	VPCMPUB    $0x02, Z14, Z13, K1
-	VPERMB.Z   Z9, Z13, K1, Z13
-	VPMADDUBSW Z13, Z5, Z13
-	VPMADDWD   Z6, Z13, Z13
+	VPERMB     Z10, Z13, Z13
+	VMOVDQA64  Z13, Z14
+	VPTERNLOGQ $0x03, Z4, Z4, Z14
+	VPSUBQ     Z5, Z14, Z14
+	VPTERNLOGQ $0x80, Z4, Z14, Z13
+	VPMADDUBSW Z13, Z6, Z13
+	VPMADDWD   Z7, Z13, Z13
 	VPSRLQ     $0x20, Z13, Z14
 	VPSLLQ     $0x1c, Z14, Z14
-	VPANDQ     Z7, Z13, Z13
+	VPANDQ     Z8, Z13, Z13
 	VPORQ      Z14, Z13, Z13
 	VPSLLQ     $0x3f, Z13, Z14
 	VPSRLQ     $0x3f, Z14, Z14
-	VPSUBQ     Z14, Z8, Z14
+	VPSUBQ     Z14, Z9, Z14
 	VPSRLQ     $0x01, Z13, Z13
 	VPXORQ     Z14, Z13, Z13
 	VMOVDQU64  Z13, (SI)(CX*8)
 	VPADDB     Z3, Z12, Z12
 	ADDQ       $0x08, CX
-	CMPQ       CX, DX
+	CMPQ       CX, R8
 	JLT        level2_variant8_group
-	MOVQ       DX, CX
+	MOVQ       R8, CX
 	JMP        level2_variant8_window
 
 level2_variant8_end:

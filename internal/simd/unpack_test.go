@@ -62,17 +62,31 @@ func BenchmarkUnpack(b *testing.B) {
 }
 
 func TestVarints(t *testing.T) {
+	testVarints[int16](t, 14)
+	testVarints[int32](t, 28)
+	testVarints[int64](t, 64)
+	compare(t, "Unzigzag", func(r *rand.Rand, n int) []any {
+		return []any{guarded(n, func(dst []int64) { Unzigzag(dst, values[int64](r, n)) })}
+	})
+}
+
+// testVarints decodes values of up to some bits, and checks that a longer one ends that.
+func testVarints[T int16 | int32 | int64](t *testing.T, bits int) {
 	compare(t, "Varints", func(r *rand.Rand, n int) []any {
-		want, longest := make([]int64, 3*n), r.IntN(64)
+		want, longest := make([]T, 3*n), r.IntN(bits)
 		var src []byte
 		for i := range want {
-			want[i] = int64(r.Uint64()) >> (63 - r.IntN(longest+1))
-			src = binary.AppendVarint(src, want[i])
+			want[i] = T(int64(r.Uint64()) >> (63 - r.IntN(longest+1)))
+			src = binary.AppendVarint(src, int64(want[i]))
 		}
-		return []any{guarded(len(want), func(dst []int64) {
-			if count, used := Varints(dst, src); count != len(want) || used != len(src) || !slices.Equal(dst, want) {
+		size := len(src)
+		src = append(append(src, slices.Repeat([]byte{0x81}, (bits+6)/7)...), make([]byte, r.IntN(200))...)
+		room := len(want) + r.IntN(2)*200
+		return []any{guarded(room, func(dst []T) {
+			if count, used := Varints(dst, src); count != len(want) || used != size || !slices.Equal(dst[:count], want) {
 				t.Fatalf("%s: %d values from %d bytes: %v, want %v", Level(), count, used, dst, want)
 			}
-		}), guarded(n, func(dst []int64) { Unzigzag(dst, values[int64](r, n)) })}
+			clear(dst[len(want):])
+		})}
 	})
 }

@@ -20,6 +20,7 @@ type decimalDecoder struct {
 	data        *stream
 	scales      *runDecoder[int64]
 	version2    bool
+	widened     int // the first of varintReaders to try
 	usualScales int // how many have been passed ahead of their values, all of them the column's own
 }
 
@@ -91,39 +92,51 @@ func (d *decimalDecoder) rescale(a *vector.Arena, v *vector.Vector, scales []int
 	return vector.Of(a, values), nil
 }
 
-func (d *decimalDecoder) readUnscaled(a *vector.Arena, n int) (*vector.Vector, error) {
-	narrow := vector.Make[int64](a, n)
-	var wide []int128.Int // in use from the first value that needs it
-	for done := 0; done < n; done++ {
-		data, err := d.data.peek(maxPeek)
+// readUnscaled decodes into the narrowest integers that have held the column's values so far.
+func (d *decimalDecoder) readUnscaled(a *vector.Arena, n int) (head *vector.Vector, err error) {
+	for i := d.widened; i < len(varintReaders); i++ {
+		d.widened = i
+		if head, err = varintReaders[i](a, d.data, head, n); err != nil || head.Len == n {
+			return head, err
+		}
+	}
+	wide := vector.Make[int128.Int](a, n)
+	vector.CopySlots(vector.Of(a, wide), 0, head)
+	for i := head.Len; i < n; i++ {
+		data, err := d.data.peek(maxVarintBytes)
 		if err != nil {
 			return nil, err
-		}
-		if wide == nil {
-			count, used := simd.Varints(narrow[done:], data)
-			if d.data.unread, done = data[used:], done+count; done == n {
-				break
-			}
-			if data, err = d.data.peek(maxVarintBytes); err != nil {
-				return nil, err
-			}
 		}
 		value, used, err := decodeLongVarint(data)
 		if err != nil {
 			return nil, err
 		}
-		if d.data.unread = data[used:]; wide == nil && !value.IsInt64() {
-			wide = vector.Make[int128.Int](a, n)
-			vector.CopySlots(vector.Of(a, wide), 0, vector.Of(a, narrow[:done]))
-		}
-		if narrow[done] = value.Int64(); wide != nil {
-			wide[done] = value
-		}
+		wide[i], d.data.unread = value, data[used:]
 	}
-	if wide != nil {
-		return vector.Of(a, wide), nil
+	return vector.Of(a, wide), nil
+}
+
+var varintReaders = [...]func(*vector.Arena, *stream, *vector.Vector, int) (*vector.Vector, error){readVarints[int16], readVarints[int32], readVarints[int64]}
+
+// readVarints extends head, which may be nil, to n values or up to one that is too long for T.
+func readVarints[T int16 | int32 | int64](a *vector.Arena, in *stream, head *vector.Vector, n int) (*vector.Vector, error) {
+	values, done := vector.Make[T](a, n), 0
+	if head != nil {
+		vector.CopySlots(vector.Of(a, values), 0, head)
+		done = head.Len
 	}
-	return vector.Of(a, narrow), nil
+	for done < n {
+		data, err := in.peek(maxVarintBytes)
+		if err != nil {
+			return nil, err
+		}
+		count, used := simd.Varints(values[done:], data)
+		if count == 0 {
+			break
+		}
+		in.unread, done = data[used:], done+count
+	}
+	return vector.Of(a, values[:done]), nil
 }
 
 func decodeLongVarint(data []byte) (value int128.Int, used int, err error) {

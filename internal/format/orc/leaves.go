@@ -1,6 +1,7 @@
 package orc
 
 import (
+	"math"
 	"time"
 
 	"github.com/oribi-sql/oribi/internal/errs"
@@ -140,8 +141,8 @@ func (d stringDecoder) seek(p *positions) error {
 
 // A dictionaryDecoder keeps strings encoded.
 type dictionaryDecoder struct {
-	integerDecoder[int64]
-	dictionary *vector.Dictionary
+	valueDecoder // of the codes
+	dictionary   *vector.Dictionary
 }
 
 func (r *stripeReader) newDictionaryDecoder(b *binding) (valueDecoder, error) {
@@ -158,11 +159,14 @@ func (r *stripeReader) newDictionaryDecoder(b *binding) (valueDecoder, error) {
 	if err != nil {
 		return nil, err
 	}
+	if size <= math.MaxInt8+1 && r.encodings[n.column].count(encodingKind) == encodingDictionaryV2 {
+		return dictionaryDecoder{integerDecoder[int8]{newCodeDecoder(r.stream(n, streamData))}, vector.NewDictionary(values)}, nil
+	}
 	return dictionaryDecoder{integerDecoder[int64]{r.integers(n, streamData, false)}, vector.NewDictionary(values)}, nil
 }
 
 func (d dictionaryDecoder) read(a *vector.Arena, n int, picks []int32) (*vector.Vector, error) {
-	codes, err := d.integerDecoder.read(a, n, picks)
+	codes, err := d.valueDecoder.read(a, n, picks)
 	if err != nil {
 		return nil, err
 	}

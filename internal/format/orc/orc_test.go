@@ -63,6 +63,15 @@ func TestShortRunsAgreeWithSingleOnes(t *testing.T) {
 		if err != nil || !slices.Equal(got[:count], want) {
 			t.Fatalf("% x: got %v and %v, want %v", data[:used], got[:count], err, want)
 		}
+		codes := make([]int8, maxRun)
+		count, used, err = newCodeDecoder(nil).decodeRun(codes, data)
+		for at := 0; at < used && err == nil; {
+			n, size, _ := new(integerRuns).decodeOneV2(one, data[at:])
+			if n > count || !slices.EqualFunc(codes[:n], one[:n], func(code int8, want int64) bool { return int64(uint8(code)) == want }) {
+				t.Fatalf("% x: got the codes %v, want %v", data[at:at+size], codes[:n], one[:n])
+			}
+			codes, count, at = codes[n:], count-n, at+size
+		}
 	}
 }
 

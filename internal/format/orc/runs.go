@@ -2,6 +2,7 @@ package orc
 
 import (
 	"encoding/binary"
+	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -185,6 +186,25 @@ func (r *integerRuns) decodeV2(dst []int64, data []byte) (count, used int, err e
 		simd.Unzigzag(dst[:count], dst[:count])
 	}
 	return count, used, nil
+}
+
+// newCodeDecoder reads, as bytes, version 2 of the codes into a dictionary of at most 128 entries.
+func newCodeDecoder(in *stream) *runDecoder[int8] {
+	var runs integerRuns
+	var wide [maxRun]int64
+	return &runDecoder[int8]{in: in, decodeRun: func(dst []int8, data []byte) (count, used int, err error) {
+		if count, used = simd.ShortRuns(dst, data); count > 0 {
+			return count, used, nil
+		}
+		if count, used, err = runs.decodeV2(wide[:], data); err != nil {
+			return 0, 0, err
+		}
+		if least, most := simd.MinMax(wide[:count]); least < 0 || most > math.MaxInt8 {
+			return 0, 0, errRunDamaged
+		}
+		simd.Convert(dst, wide[:count])
+		return count, used, nil
+	}}
 }
 
 func (r *integerRuns) decodeOneV2(dst []int64, data []byte) (count, used int, err error) {
