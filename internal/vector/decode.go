@@ -114,3 +114,27 @@ func expandSlots(a *Arena, v *Vector, present []bool) *Vector {
 	}
 	return out
 }
+
+// ViewAdjacent fills dst with views of strings that lie end to end in data, and reports whether
+// data has them all. As for View, data must lie in tracked memory.
+func ViewAdjacent[T int32 | int64](dst []Str, data []byte, lengths []T) bool {
+	base, used := unsafe.Pointer(unsafe.SliceData(data)), 0
+	for i, length := range lengths {
+		n := int(length)
+		if n < 0 || n > len(data)-used {
+			return false
+		}
+		if used+MaxInline > len(data) {
+			dst[i] = View(data[used : used+n])
+		} else {
+			start, mask := unsafe.Add(base, used), &inlineMasks[min(n, MaxInline)&15]
+			tail := *(*uint64)(unsafe.Add(start, 4)) & mask.Tail
+			if address := uint64(uintptr(start)); n > MaxInline {
+				tail = address
+			}
+			dst[i] = Str{(uint64(n) | uint64(*(*uint32)(start))<<32) & mask.Head, tail}
+		}
+		used += n
+	}
+	return true
+}

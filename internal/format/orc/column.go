@@ -140,7 +140,7 @@ func (c *column) seek(r *stripeReader, group int) error {
 		return nil
 	}
 	if c.presence != nil || c.node.kind != kindStruct {
-		entries, err := r.rowIndex(c.node.column)
+		entries, err := r.index(c.node.column, streamRowIndex)
 		if err != nil {
 			return err
 		}

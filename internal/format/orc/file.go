@@ -27,6 +27,7 @@ const (
 	maxStripeRows      = 1 << 40
 
 	writerJava     = 0
+	writerCpp      = 1
 	calendarUnset  = 0
 	calendarJulian = 1
 )
@@ -43,7 +44,8 @@ type file struct {
 	compression   compression
 	writer        int64
 	writerVersion int64
-	oldCalendar   bool  // days before October 1582 are those of the Julian calendar
+	oldCalendar   bool // days before October 1582 are those of the Julian calendar
+	soundBlooms   bool
 	stride        int64 // rows in a row group; 0 without a row index
 	root          *node
 	stripes       []stripe
@@ -145,6 +147,7 @@ func (f *file) parseFooter(footer, metadata message) error {
 		return errs.Data("encrypted ORC files are not supported")
 	}
 	f.stride, f.writer = footer.count(footerStride), footer.count(footerWriter)
+	f.soundBlooms = hashesAsJava(f.writer, string(footer.part(footerRelease)))
 	calendar := footer.count(footerCalendar)
 	f.oldCalendar = calendar == calendarJulian || calendar == calendarUnset && f.writer == writerJava
 	described, err := footer.parts(footerTypes)

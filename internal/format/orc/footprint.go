@@ -25,7 +25,7 @@ func (s *split) Footprint(ctx context.Context, columns []int) *scan.Footprint {
 	wanted := map[int64]bool{}
 	for _, column := range columns {
 		if column < len(s.columns) {
-			s.columns[column].markColumns(wanted)
+			s.columns[column].Binding.markColumns(wanted)
 		}
 	}
 	for id, section := range r.sections {

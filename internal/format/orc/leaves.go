@@ -118,9 +118,7 @@ func (d stringDecoder) read(a *vector.Arena, n int, picks []int32) (*vector.Vect
 		return nil, err
 	}
 	strs := vector.Make[vector.Str](a, n)
-	for i, length := range lengths {
-		strs[i], data = vector.View(data[:length]), data[length:]
-	}
+	vector.ViewAdjacent(strs, data, lengths) // data has just their total length
 	return vector.Of(a, columnar.Pick(a, strs, picks)), nil
 }
 

@@ -122,6 +122,7 @@ const (
 	footerWriter     = 9
 	footerEncryption = 10
 	footerCalendar   = 11
+	footerRelease    = 12
 
 	stripeOffset       = 1
 	stripeIndexLength  = 2
@@ -148,7 +149,7 @@ const (
 	encodingKind           = 1
 	encodingDictionarySize = 2
 
-	// Metadata, StripeStatistics, RowIndex and BucketStatistics are each one repeated field.
+	// Metadata, StripeStatistics, RowIndex and BloomFilterIndex are each one repeated field.
 	listEntries = 1
 
 	entryPositions  = 1

@@ -33,6 +33,24 @@ func TestRowIndexRulesOutRowGroups(t *testing.T) {
 	}
 }
 
+func TestBloomFiltersRuleOutRowGroups(t *testing.T) {
+	for _, c := range []struct {
+		column          types.Field
+		present, absent types.Value
+	}{
+		{types.Field{Name: "id", Type: types.BigInt}, types.IntValue(330), types.IntValue(331)},
+		{types.Field{Name: "name", Type: types.String}, types.Value{Str: "customer number 0110"}, types.Value{Str: "customer number 0110 and more"}},
+	} {
+		splits, err := formattest.Open(Format{}, formattest.Sample(t, "version2.orc"), &format.Layout{Columns: []types.Field{c.column}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if with, without := formattest.CountAdmitted(t, splits, c.present), formattest.CountAdmitted(t, splits, c.absent); with != 50 || without != 0 {
+			t.Errorf("%s: %d and %d rows were read, want 50 and 0", c.column.Name, with, without)
+		}
+	}
+}
+
 func TestPatchedRun(t *testing.T) {
 	// Four offsets of 4 bits from -3; the third is patched with 2 bits, found by a gap of 2 bits.
 	run := []byte{patchedBase<<6 | 3<<1, 3, 1, 1<<5 | 1, 0x83, 0x01, 0x2f, 0b10_11_0000}

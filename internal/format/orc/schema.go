@@ -1,11 +1,11 @@
 package orc
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/format/adapt"
+	"github.com/oribi-sql/oribi/internal/format/columnar"
 	"github.com/oribi-sql/oribi/internal/int128"
 	"github.com/oribi-sql/oribi/internal/options"
 	"github.com/oribi-sql/oribi/internal/types"
@@ -181,7 +181,7 @@ func (f *file) bind(n *node, want types.Type, opts *options.Options) (*binding, 
 	return b, b.converter.Between(b.stored, want)
 }
 
-func (f *file) bindParts(b *binding, opts *options.Options) error {
+func (f *file) bindParts(b *binding, opts *options.Options) (err error) {
 	sources, mode := b.node.children, opts.ORCSchemaResolution
 	if b.node.kind == kindUnion {
 		// The tags are the union's own data, and read like a column of bytes.
@@ -191,16 +191,6 @@ func (f *file) bindParts(b *binding, opts *options.Options) error {
 	if b.sqlType.ID == types.StructID {
 		positions = adapt.MatchFields(b.sqlType.Fields, b.node.sqlType.Fields, mode)
 	}
-	for i, field := range b.sqlType.Fields {
-		var source *node
-		if positions[i] != adapt.Absent {
-			source = sources[positions[i]]
-		}
-		child, err := f.bind(source, field.Type, opts)
-		if err != nil {
-			return fmt.Errorf("field %s: %w", field.Name, err)
-		}
-		b.children = append(b.children, child)
-	}
-	return nil
+	b.children, err = columnar.Bind(b.sqlType.Fields, positions, sources, opts, f.bind).All()
+	return err
 }

@@ -18,17 +18,10 @@ import (
 // splitRows is about the size to which a much larger stripe is cut, so that all cores can read it.
 const splitRows = 1 << 18
 
-// A boundColumn is a column of a table in one file.
-type boundColumn struct {
-	*binding
-	name string
-	err  error // fails only the queries that read the column
-}
-
 // A split is a stripe, or some of its row groups.
 type split struct {
 	file    *file
-	columns []boundColumn
+	columns columnar.Bindings[binding]
 	stripe  *stripe
 	rows    columnar.Range
 	key     string
@@ -44,15 +37,7 @@ func (f *file) Divide(layout *format.Layout, prefix string) ([]scan.Split, error
 	if err != nil {
 		return nil, err
 	}
-	columns := make([]boundColumn, len(positions))
-	for i, field := range layout.Columns {
-		var source *node
-		if positions[i] != adapt.Absent {
-			source = f.root.children[positions[i]]
-		}
-		columns[i].name = field.Name
-		columns[i].binding, columns[i].err = f.bind(source, field.Type, layout.Options)
-	}
+	columns := columnar.Bind(layout.Columns, positions, f.root.children, layout.Options, f.bind)
 	var splits []scan.Split
 	for i := range f.stripes {
 		s := &f.stripes[i]
@@ -82,11 +67,11 @@ func (s *split) Stats(column int) scan.Stats {
 		return *stats
 	}
 	switch stats = new(scan.Stats); {
-	case s.columns[column].err != nil:
-	case s.columns[column].node == nil:
+	case s.columns[column].Err != nil:
+	case s.columns[column].Binding.node == nil:
 		stats.AllNulls = true
-	case s.columns[column].node.column < len(s.stripe.statistics):
-		a, b := vector.NewArena(statsMemory), s.columns[column].binding
+	case s.columns[column].Binding.node.column < len(s.stripe.statistics):
+		a, b := vector.NewArena(statsMemory), s.columns[column].Binding
 		defer a.Close()
 		*stats = s.file.statsOf(a, b, s.stripe.statistics[b.node.column], s.stripe.rows)
 	}
@@ -99,15 +84,9 @@ func (s *split) Open(ctx context.Context, request *scan.Request, mem *memory.Tra
 	r := &reader{split: s, request: request, unread: columnar.Ranges{s.rows}, cursors: make([]cursor, len(request.Columns)),
 		stripeReader: stripeReader{Source: columnar.NewSource(ctx, s.file.store, s.file.info, mem, request.Counters), file: s.file, stripe: s.stripe,
 			rows: s.rows.To - s.rows.From}}
-	for i, position := range request.Columns {
-		err := s.columns[position].err
-		if err == nil && request.Constraints != nil && request.Constraints[i] != nil {
-			err = r.prune(s.columns[position].binding, request.Constraints[i])
-		}
-		if err != nil {
-			r.Close()
-			return nil, r.locate(i, err)
-		}
+	if i, err := s.columns.Prepare(request, r.prune); err != nil {
+		r.Close()
+		return nil, r.locate(i, err)
 	}
 	return r, nil
 }
@@ -129,12 +108,19 @@ type cursor struct {
 	lost bool // damage hides the rest of the split
 }
 
-// prune drops the row groups that a column's index shows to break a constraint.
+// prune drops the row groups that a column's index or Bloom filters show to break a constraint.
 func (r *reader) prune(b *binding, constraint *scan.Constraint) error {
-	if b.node == nil || len(r.unread) == 0 || r.file.stride == 0 || r.stripe.rows <= r.file.stride {
+	if b.node == nil || len(r.unread) == 0 || r.file.stride == 0 {
 		return nil
 	}
-	entries, err := r.rowIndex(b.node.column)
+	var hashes []uint64
+	if r.file.soundBlooms {
+		hashes = b.bloomHashes(constraint)
+	}
+	if hashes == nil && r.stripe.rows <= r.file.stride {
+		return nil
+	}
+	entries, err := r.index(b.node.column, streamRowIndex)
 	if err != nil || entries == nil {
 		return err
 	}
@@ -142,8 +128,17 @@ func (r *reader) prune(b *binding, constraint *scan.Constraint) error {
 	defer a.Close()
 	var kept columnar.Ranges
 	for from := r.split.rows.From; from < r.split.rows.To; from += r.file.stride {
-		to := min(from+r.file.stride, r.stripe.rows)
-		if a.Reset(); constraint.Excludes(r.file.statsOf(a, b, entries[from/r.file.stride].part(entryStatistics), to-from)) {
+		to, group := min(from+r.file.stride, r.stripe.rows), from/r.file.stride
+		a.Reset()
+		excluded := constraint.Excludes(r.file.statsOf(a, b, entries[group].part(entryStatistics), to-from))
+		if !excluded && hashes != nil {
+			filters, err := r.index(b.node.column, streamBloom)
+			if err != nil {
+				return err
+			}
+			excluded = filters != nil && !bloomHasAny(filters[group], hashes)
+		}
+		if excluded {
 			r.Counters.PagesSkipped.Add(1)
 		} else {
 			kept.Add(from, to)
@@ -161,7 +156,7 @@ func (r *reader) Next(limit int) (int, error) {
 func (r *reader) Position() int64 { return r.stripe.firstRow + r.start }
 
 func (r *reader) Column(a *vector.Arena, i int, rows []int32) (*vector.Vector, error) {
-	b := r.split.columns[r.request.Columns[i]].binding
+	b := r.split.columns[r.request.Columns[i]].Binding
 	switch {
 	case rows != nil && (len(rows) == 0 || b.node == nil):
 		return columnar.Nulls(a, b.sqlType, len(rows)), nil
@@ -194,7 +189,7 @@ func (r *reader) catchUp(a *vector.Arena, c *cursor, b *binding) (err error) {
 		}
 	}
 	if stride := r.file.stride; stride > 0 && r.start/stride > c.row/stride {
-		entries, err := r.rowIndex(b.node.column)
+		entries, err := r.index(b.node.column, streamRowIndex)
 		if err == nil && entries != nil {
 			c.row = r.start / stride * stride
 			err = c.root.seek(&r.stripeReader, int(c.row/stride))
@@ -209,7 +204,7 @@ func (r *reader) catchUp(a *vector.Arena, c *cursor, b *binding) (err error) {
 }
 
 func (r *reader) locate(i int, err error) error {
-	return fmt.Errorf("%s, stripe at offset %d, column %s: %w", r.file.info.Path, r.stripe.offset, r.split.columns[r.request.Columns[i]].name, err)
+	return fmt.Errorf("%s, stripe at offset %d, column %s: %w", r.file.info.Path, r.stripe.offset, r.split.columns[r.request.Columns[i]].Name, err)
 }
 
 func (r *reader) Close() { r.close() }

@@ -2,6 +2,7 @@ package orc
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/oribi-sql/oribi/internal/codec"
 	"github.com/oribi-sql/oribi/internal/errs"
@@ -17,6 +18,7 @@ const (
 	streamDictionary = 3
 	streamSecondary  = 5
 	streamRowIndex   = 6
+	streamBloom      = 8 // not the older kind, whose hashes of text depend on the writer's locale
 )
 
 const (
@@ -41,12 +43,17 @@ func (c compression) parseHeader(header []byte) (kind codec.Kind, length int) {
 	return c.kind, length
 }
 
+var metadataBlocks = sync.Pool{New: func() any { return new([]byte) }}
+
 // expand decompresses a piece of metadata.
 func (c compression) expand(stored []byte) (message, error) {
 	if c.kind == codec.None {
 		return stored, nil
 	}
-	var plain, block []byte
+	var plain []byte
+	block := metadataBlocks.Get().(*[]byte)
+	defer metadataBlocks.Put(block)
+	*block = slices.Grow((*block)[:0], c.blockBytes)[:c.blockBytes]
 	for len(stored) > 0 {
 		if len(stored) < chunkHeaderBytes || len(plain) > columnar.MaxMetadataBytes {
 			return nil, errMetadata
@@ -55,17 +62,11 @@ func (c compression) expand(stored []byte) (message, error) {
 		if stored = stored[chunkHeaderBytes:]; length > len(stored) {
 			return nil, errMetadata
 		}
-		// Most chunks of metadata are tiny, so a block of the full size is the last resort.
-		block = slices.Grow(block[:0], min(16*length+1024, c.blockBytes))
-		n, err := codec.Decompress(kind, block[:cap(block)], stored[:length])
-		if err != nil {
-			block = slices.Grow(block, c.blockBytes)
-			n, err = codec.Decompress(kind, block[:cap(block)], stored[:length])
-		}
+		n, err := codec.Decompress(kind, *block, stored[:length])
 		if err != nil {
 			return nil, errs.Data("the ORC metadata is damaged: %w", err)
 		}
-		plain, stored = append(plain, block[:n]...), stored[length:]
+		plain, stored = append(plain, (*block)[:n]...), stored[length:]
 	}
 	return plain, nil
 }

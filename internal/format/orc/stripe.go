@@ -22,7 +22,7 @@ type stripeReader struct {
 	encodings []message
 	timezone  string
 
-	indexes      map[int][]message
+	indexes      map[streamID][]message
 	streams      []*stream
 	dictionaries *vector.Arena
 }
@@ -68,18 +68,19 @@ func (r *stripeReader) readFooter() error {
 		offset += length
 	}
 	r.sections, r.timezone = sections, string(footer.part(stripeFooterTimezone))
-	r.indexes, r.dictionaries = map[int][]message{}, vector.NewArena(r.Mem)
+	r.indexes, r.dictionaries = map[streamID][]message{}, vector.NewArena(r.Mem)
 	r.encodings, err = footer.parts(stripeFooterEncodings)
 	return err
 }
 
-// rowIndex returns a column's entry for each row group, or nil if it has no index.
-func (r *stripeReader) rowIndex(column int) ([]message, error) {
+// index returns a column's entry for each row group, from its row index or its Bloom filters, or nil if it has none.
+func (r *stripeReader) index(column int, kind int64) ([]message, error) {
 	if err := r.readFooter(); err != nil {
 		return nil, err
 	}
-	entries, known := r.indexes[column]
-	if s := r.sections[streamID{int64(column), streamRowIndex}]; !known && s.length > 0 {
+	id := streamID{int64(column), kind}
+	entries, known := r.indexes[id]
+	if s := r.sections[id]; !known && s.length > 0 {
 		index, err := r.readMessage(s)
 		if err != nil {
 			return nil, err
@@ -90,7 +91,7 @@ func (r *stripeReader) rowIndex(column int) ([]message, error) {
 		if int64(len(entries)) <= (r.stripe.rows-1)/r.file.stride {
 			entries = nil
 		}
-		r.indexes[column] = entries
+		r.indexes[id] = entries
 	}
 	return entries, nil
 }

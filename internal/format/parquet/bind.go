@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/format/adapt"
+	"github.com/oribi-sql/oribi/internal/format/columnar"
 	"github.com/oribi-sql/oribi/internal/int128"
 	"github.com/oribi-sql/oribi/internal/options"
 	"github.com/oribi-sql/oribi/internal/types"
@@ -67,19 +67,11 @@ func (f *file) bind(n *node, want types.Type, opts *options.Options) (*binding, 
 }
 
 func (f *file) bindFields(n *node, want types.Type, positions []int, opts *options.Options) (*binding, error) {
-	b := &binding{sqlType: want, node: n}
-	for i, field := range want.Fields {
-		var source *node
-		if position := positions[i]; position != adapt.Absent && position < len(n.children) {
-			source = n.children[position]
-		}
-		child, err := f.bind(source, field.Type, opts)
-		if err != nil {
-			return nil, fmt.Errorf("field %s: %w", field.Name, err)
-		}
-		b.children = append(b.children, child)
+	children, err := columnar.Bind(want.Fields, positions, n.children, opts, f.bind).All()
+	if err != nil {
+		return nil, err
 	}
-	return f.witnessed(b, opts)
+	return f.witnessed(&binding{sqlType: want, node: n, children: children}, opts)
 }
 
 func (f *file) witnessed(b *binding, opts *options.Options) (*binding, error) {

@@ -88,11 +88,8 @@ func decodeDeltaLengths(a *vector.Arena, data []byte, limit int) ([]vector.Str, 
 	if err != nil {
 		return nil, err
 	}
-	for i, length := range lengths {
-		if length < 0 || int(length) > len(data) {
-			return nil, errPageShort
-		}
-		strs[i], data = vector.View(data[:length]), data[length:]
+	if !vector.ViewAdjacent(strs, data, lengths) {
+		return nil, errPageShort
 	}
 	return strs, nil
 }

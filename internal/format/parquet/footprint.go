@@ -17,8 +17,8 @@ func (s *split) Footprint(_ context.Context, columns []int) *scan.Footprint {
 		f.Middle = chunks[len(chunks)/2].Meta.start()
 	}
 	for _, column := range columns {
-		if column < len(s.columns) && s.columns[column].err == nil {
-			s.addChunks(f, s.columns[column].binding)
+		if column < len(s.columns) && s.columns[column].Err == nil {
+			s.addChunks(f, s.columns[column].Binding)
 		}
 	}
 	return f

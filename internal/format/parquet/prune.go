@@ -14,17 +14,13 @@ import (
 	"github.com/oribi-sql/oribi/internal/vector"
 )
 
-const (
-	// maxBloomProbes is the longest list of values that is likely to miss a Bloom filter altogether.
-	maxBloomProbes = 32
-)
-
 // statsMemory is for the moment that it takes to convert two bounds.
 var statsMemory = memory.NewTracker("Parquet statistics", 0)
 
-func (s *split) chunkStats(column boundColumn) scan.Stats {
+func (s *split) chunkStats(bound columnar.Bound[binding]) scan.Stats {
+	column := bound.Binding
 	switch {
-	case column.err != nil:
+	case bound.Err != nil:
 		return scan.Stats{}
 	case column.node == nil:
 		return scan.Stats{AllNulls: true}
@@ -40,7 +36,7 @@ func (s *split) chunkStats(column boundColumn) scan.Stats {
 		Distinct:   max(written.Distinct, 0),
 	}
 	lo, hi := written.Min, written.Max
-	if lo == nil || hi == nil || !s.file.ordersValuesOf(column.binding) {
+	if lo == nil || hi == nil || !s.file.ordersValuesOf(column) {
 		// The old fields compare bytes and numbers alike as signed, which is right only for the latter.
 		if lo, hi = written.SignedMin, written.SignedMax; !column.isSignedNumber() {
 			lo, hi = nil, nil
@@ -198,11 +194,8 @@ func (b *binding) plainForm(value types.Value) ([]byte, bool) {
 }
 
 func (r *reader) pruneByBloom(b *binding, meta *chunkMetadata, constraint *scan.Constraint) error {
-	values := constraint.Values
-	if constraint.Min != nil && constraint.Max != nil && constraint.Min.Compare(*constraint.Max) == 0 {
-		values = []types.Value{*constraint.Min}
-	}
-	if len(values) == 0 || len(values) > maxBloomProbes {
+	values := columnar.BloomProbes(constraint)
+	if len(values) == 0 {
 		return nil
 	}
 	if _, ok := b.plainForm(values[0]); !ok {

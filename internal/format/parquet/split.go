@@ -21,17 +21,10 @@ import (
 // splitRows is the size to which a much larger row group is cut, so that all cores can read it.
 const splitRows = 1 << 19
 
-// A boundColumn is a column of a table in one file.
-type boundColumn struct {
-	*binding
-	name string
-	err  error // fails only the queries that read the column
-}
-
 // A split is a row group, or some of its rows.
 type split struct {
 	file     *file
-	columns  []boundColumn
+	columns  columnar.Bindings[binding]
 	group    *rowGroup
 	firstRow int64 // of the group, in the file
 	rows     columnar.Range
@@ -50,15 +43,7 @@ func (f *file) Divide(layout *format.Layout, prefix string) ([]scan.Split, error
 	if err != nil {
 		return nil, err
 	}
-	columns := make([]boundColumn, len(positions))
-	for i, field := range layout.Columns {
-		var source *node
-		if positions[i] != adapt.Absent {
-			source = f.root.children[positions[i]]
-		}
-		columns[i].name = field.Name
-		columns[i].binding, columns[i].err = f.bind(source, field.Type, opts)
-	}
+	columns := columnar.Bind(layout.Columns, positions, f.root.children, opts, f.bind)
 	var splits []scan.Split
 	var firstRow int64
 	for g := range f.meta.RowGroups {
@@ -118,15 +103,9 @@ func (s *split) Stats(column int) scan.Stats {
 func (s *split) Open(ctx context.Context, request *scan.Request, mem *memory.Tracker) (scan.Reader, error) {
 	r := &reader{split: s, unread: columnar.Ranges{s.rows}, columns: make([]columnReader, len(request.Columns)), request: request,
 		source: source{Source: columnar.NewSource(ctx, s.file.store, s.file.info, mem, request.Counters), file: s.file}}
-	for i, position := range request.Columns {
-		err := s.columns[position].err
-		if err == nil && request.Constraints != nil && request.Constraints[i] != nil {
-			err = r.prune(s.columns[position].binding, request.Constraints[i])
-		}
-		if err != nil {
-			r.Close()
-			return nil, r.locate(i, err)
-		}
+	if i, err := s.columns.Prepare(request, r.prune); err != nil {
+		r.Close()
+		return nil, r.locate(i, err)
 	}
 	return r, nil
 }
@@ -163,7 +142,7 @@ func (r *reader) Next(limit int) (int, error) {
 func (r *reader) Position() int64 { return r.split.firstRow + r.start }
 
 func (r *reader) Column(a *vector.Arena, i int, rows []int32) (*vector.Vector, error) {
-	b := r.split.columns[r.request.Columns[i]].binding
+	b := r.split.columns[r.request.Columns[i]].Binding
 	switch {
 	case rows != nil && (len(rows) == 0 || b.node == nil):
 		return columnar.Nulls(a, b.sqlType, len(rows)), nil
@@ -200,7 +179,7 @@ func (c lostColumn) read(a *vector.Arena, _ int64, n int, rows []int32) (*vector
 func (lostColumn) close() {}
 
 func (r *reader) locate(i int, err error) error {
-	return fmt.Errorf("%s, column %s: %w", r.file.info.Path, r.split.columns[r.request.Columns[i]].name, err)
+	return fmt.Errorf("%s, column %s: %w", r.file.info.Path, r.split.columns[r.request.Columns[i]].Name, err)
 }
 
 func (r *reader) Close() {

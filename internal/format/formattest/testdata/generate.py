@@ -87,4 +87,5 @@ encodings.update(flag="RLE", huge="DELTA_BYTE_ARRAY", name="DELTA_BYTE_ARRAY", w
 pq.write_table(table, "delta.parquet", compression="zstd", data_page_version="2.0", use_dictionary=False,
                column_encoding=encodings, write_statistics=False, **paged)
 orc.write_table(table, "version1.orc", file_version="0.11", row_index_stride=50)
-orc.write_table(table, "version2.orc", compression="zlib", row_index_stride=50, dictionary_key_size_threshold=0.5)
+orc.write_table(table, "version2.orc", compression="zlib", row_index_stride=50, dictionary_key_size_threshold=0.5,
+                bloom_filter_columns=[1, 4, 5, 6, 13, 14], bloom_filter_fpp=0.001)
