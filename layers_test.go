@@ -14,7 +14,7 @@ import (
 // layers lists the folders of internal from the bottom up. A package may import those of its own
 // layer and the ones before. It belongs to the closest folder that is listed.
 var layers = [][]string{
-	{"errs", "fault", "identity", "int128", "floats", "logging", "suggest", "types", "version", "options"},
+	{"errs", "fault", "identity", "int128", "interrupt", "floats", "logging", "suggest", "types", "version", "options"},
 	{"memory", "simd", "codegen", "vector"},
 	{"auth", "kerberos", "sasl", "codec", "datefmt", "match", "jsonpath", "sorting", "storage", "spill"},
 	{"sql/ast", "sql/parser", "sql/bind", "expr", "kernel", "scan", "udf", "table/iceberg/primitive"},

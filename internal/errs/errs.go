@@ -60,6 +60,13 @@ func ClassOf(err error) Class {
 	return Unclassified
 }
 
+type aborted struct{ error }
+
+func (a aborted) Unwrap() error { return a.error }
+
+// Abort unwinds to the nearest Recover, which gives err. It is for code that is too hot to have an error path.
+func Abort(err error) { panic(aborted{err}) }
+
 // Recover, when deferred, turns a panic into an error in *err. Every goroutine that works for a
 // query defers it, so that a bug fails that query alone.
 func Recover(err *error) {
@@ -67,8 +74,8 @@ func Recover(err *error) {
 	if cause == nil {
 		return
 	}
-	if e, ok := cause.(error); ok && ClassOf(e) == OutOfResources {
-		*err = e
+	if e, ok := cause.(aborted); ok {
+		*err = e.error
 		return
 	}
 	*err = Internal("%v\n%s", cause, debug.Stack())

@@ -17,6 +17,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/function"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/plan"
 	"github.com/oribi-sql/oribi/internal/spill"
@@ -89,6 +90,7 @@ type operator struct {
 func newExecution(ctx context.Context, job *Job) *execution {
 	x := &execution{Job: job, Functions: job.Functions.Until(ctx, cores.standIn), ctx: ctx, mem: job.Memory.Child("execution", 0),
 		batchSize: job.Functions.Options.BatchSize, params: parameters{}, shared: &sync.Map{}, claim: &claim{}}
+	x.mem.StopOn(interrupt.When(ctx))
 	if x.mem.InjectFaults(job.Scratch.Faults); job.Scratch.CanPage() {
 		x.mem.OverflowTo(job.Scratch)
 	}

@@ -22,9 +22,6 @@ func Bind(ctx *Context, e *expr.Expr) (*kernel.Site, []*expr.Expr, error) {
 		return nil, operands, err
 	}
 	site := &kernel.Site{Kernel: k, Options: ctx.Options, ThisYear: ctx.Now.Year(), Result: e.Type, Types: make([]types.Type, len(operands))}
-	if ctx.running != nil {
-		site.Interrupt = ctx.running.Err
-	}
 	for i, operand := range operands {
 		site.Types[i] = operand.Type
 		site.Fuses = site.Fuses && storedAsNumber(operand.Type)
@@ -162,15 +159,18 @@ func same(f *kernel.Frame, args []*vector.Vector) *vector.Vector {
 
 // ConstantMemory returns a tracker for computing a constant, which may happen before its query has one.
 func (c *Context) ConstantMemory() *memory.Tracker {
-	return memory.NewTracker("a constant", cmp.Or(c.Options.MemLimit, 2*vector.MaxStringBytes))
+	mem := memory.NewTracker("a constant", cmp.Or(c.Options.MemLimit, 2*vector.MaxStringBytes))
+	mem.StopOn(c.signal)
+	return mem
 }
 
 // Fold evaluates a small constant expression without compiling it. Unlike package eval, it
 // computes every branch of a condition.
-func Fold(ctx *Context, e *expr.Expr) (types.Value, error) {
+func Fold(ctx *Context, e *expr.Expr) (_ types.Value, err error) {
 	if e.Op == expr.Literal {
 		return e.Value, nil
 	}
+	defer errs.Recover(&err)
 	if !e.IsConstant() {
 		return types.Value{}, errs.Query("%.100s is not a constant", e)
 	}

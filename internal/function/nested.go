@@ -180,7 +180,7 @@ func split(f *kernel.Frame, args []*vector.Vector) *vector.Vector {
 		}
 		if re == nil || len(patterns) > 1 {
 			pattern := patterns[row%len(patterns)].Bytes()
-			if re = kernel.Compiled(f, pattern, 0, func() (*match.Regexp, error) { return match.NewRegexp(pattern, match.Flags{}) }); re == nil {
+			if re = kernel.Compiled(f, pattern, 0, func() (*match.Regexp, error) { return newRegexp(f, pattern, match.Flags{}) }); re == nil {
 				continue
 			}
 		}

@@ -21,6 +21,7 @@ func like(ignoreCase bool) []Overload {
 		}
 		return kernel.Compiled(f, f.Text(1), int(escapeCode)<<3|size, func() (*kernel.Pattern, error) {
 			pattern := match.NewLike(withBackslashes(f.Text(1), escape), ignoreCase)
+			pattern.StopOn(f.Arena.Signal())
 			return &kernel.Pattern{Match: pattern.Match, Hints: pattern.Hints()}, nil
 		})
 	})
@@ -64,11 +65,19 @@ func regexpFlags(f *kernel.Frame, i int, flags match.Flags) (_ match.Flags, vari
 	return flags, variant
 }
 
+func newRegexp(f *kernel.Frame, pattern []byte, flags match.Flags) (*match.Regexp, error) {
+	re, err := match.NewRegexp(pattern, flags)
+	if err == nil {
+		re.StopOn(f.Arena.Signal())
+	}
+	return re, err
+}
+
 func regexpTest(defaults match.Flags) kernel.Func {
 	return kernel.Matches(func(f *kernel.Frame) *kernel.Pattern {
 		flags, variant := regexpFlags(f, 2, defaults)
 		return kernel.Compiled(f, f.Text(1), variant, func() (*kernel.Pattern, error) {
-			re, err := match.NewRegexp(f.Text(1), flags)
+			re, err := newRegexp(f, f.Text(1), flags)
 			if err != nil {
 				return nil, err
 			}
@@ -80,7 +89,7 @@ func regexpTest(defaults match.Flags) kernel.Func {
 // regexpOf compiles the second argument, with the flags in the fourth. It returns nil if the row fails.
 func regexpOf(f *kernel.Frame) *match.Regexp {
 	flags, variant := regexpFlags(f, 3, match.Flags{})
-	return kernel.Compiled(f, f.Text(1), variant, func() (*match.Regexp, error) { return match.NewRegexp(f.Text(1), flags) })
+	return kernel.Compiled(f, f.Text(1), variant, func() (*match.Regexp, error) { return newRegexp(f, f.Text(1), flags) })
 }
 
 func regexpExtract(f *kernel.Frame, re *match.Regexp) []byte {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/expr"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/kernel"
 	"github.com/oribi-sql/oribi/internal/options"
 	"github.com/oribi-sql/oribi/internal/suggest"
@@ -31,14 +32,15 @@ type Context struct {
 	Version        string      // for version()
 	UDFs           *udf.Linked // nil unless the statement calls a user's code
 
-	running context.Context // nil while the statement is planned
-	standIn func(done <-chan struct{})
+	running context.Context // nil if nothing can cancel the statement
+	signal  *interrupt.Signal
+	standIn func(done <-chan struct{}) // nil while the statement is planned
 }
 
-// Until returns a copy whose functions stop waiting once running is done. standIn makes up for the
+// Until returns a copy whose functions stop once running is done. standIn, unless nil, makes up for the
 // core of a worker that is held up in a function, until done is closed.
 func (c Context) Until(running context.Context, standIn func(done <-chan struct{})) *Context {
-	c.running, c.standIn = running, standIn
+	c.running, c.signal, c.standIn = running, interrupt.When(running), standIn
 	return &c
 }
 

@@ -19,10 +19,7 @@ func sessionText(name, doc string, value func(ctx *Context) string, aliases ...s
 func sleep(f *kernel.Frame) bool {
 	const glance = 10 * time.Millisecond // between looks at whether the statement is still wanted
 	for end := time.Now().Add(time.Duration(f.Int(0)) * time.Millisecond); time.Now().Before(end); {
-		if f.Interrupt != nil && f.Interrupt() != nil {
-			f.Abort(f.Interrupt())
-			break
-		}
+		f.Arena.Signal().Check()
 		time.Sleep(min(time.Until(end), glance))
 	}
 	return true

@@ -3,6 +3,7 @@ package function
 // Typing and running the calls of user-defined functions.
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -87,8 +88,8 @@ func coerceArguments(ctx *Context, def *udf.Definition, args []*expr.Expr) ([]*e
 
 // RunUser has the statement's host compute one call.
 func (c *Context) RunUser(a *vector.Arena, call *udf.Call) (*vector.Vector, error) {
-	if c.running == nil {
-		return c.UDFs.Host().Run(context.Background(), a, call)
+	if c.standIn == nil {
+		return c.UDFs.Host().Run(cmp.Or(c.running, context.Background()), a, call)
 	}
 	done := make(chan struct{})
 	defer close(done)

@@ -39,10 +39,8 @@ type Site struct {
 	Options *options.Options
 	// ThisYear is the year in which the statement started.
 	ThisYear int
-	// Interrupt, if set, returns an error once the statement has been cancelled.
-	Interrupt func() error
-	Result    types.Type
-	Types     []types.Type // of the arguments
+	Result   types.Type
+	Types    []types.Type // of the arguments
 }
 
 // A Frame is one worker's state for one Site.
@@ -142,6 +140,7 @@ func (f *Frame) Skipped() []bool {
 
 // Seek makes a row the one that Null, Fail and Invalid speak of, and reports whether it needs a result.
 func (f *Frame) Seek(row int) bool {
+	f.Arena.Signal().Check()
 	f.row = row
 	skipped := f.Skipped()
 	return f.err == nil && (skipped == nil || !skipped[row])

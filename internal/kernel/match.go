@@ -71,6 +71,7 @@ func (p *Pattern) filter(a *vector.Arena, candidates []bool, texts []vector.Str)
 	}
 	clear(candidates)
 	for _, i := range vector.Positions(a, kept) {
+		a.Signal().Check()
 		if text := left[i].Bytes(); p.Hints.Complete {
 			candidates[rows[i]] = bytes.HasPrefix(text, prefix)
 		} else {

@@ -99,8 +99,9 @@ func eachRow[T vector.Element](f *Frame, args []*vector.Vector, body func(*Frame
 	if skipped != nil {
 		clear(out)
 	}
-	for i := 0; i < len(out) && f.err == nil; i++ {
+	for i, signal := 0, f.Arena.Signal(); i < len(out) && f.err == nil; i++ {
 		if skipped == nil || !skipped[i] {
+			signal.Check()
 			f.row = i
 			out[i] = body(f)
 		}
@@ -193,7 +194,7 @@ func Builds(body func(f *Frame, dst []byte) []byte) Func {
 				}
 			}
 		}
-		row := 0
+		row, signal := 0, f.Arena.Signal()
 		for ; row < f.Len && f.err == nil; row++ {
 			if f.row, ends[row] = row, int32(len(block)); skipped != nil && skipped[row] {
 				continue
@@ -207,6 +208,7 @@ func Builds(body func(f *Frame, dst []byte) []byte) Func {
 				}
 				dst = block[len(block):]
 			}
+			signal.Check()
 			text := body(f, dst)
 			if rest := block[len(block):cap(block)]; len(text) > 0 && len(rest) > 0 && &text[0] == &rest[0] {
 				block = block[:len(block)+len(text)]

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/oribi-sql/oribi/internal/interrupt"
 )
 
 // cacheBudget bounds the table entries and threads kept. When it is spent, the
@@ -34,6 +36,9 @@ const (
 
 	flagBits = 6
 )
+
+// passBytes is how much text may be passed between two checks of the signal.
+const passBytes = 1 << 20
 
 // laterStart separates threads by where their match started.
 const laterStart = ^uint32(0)
@@ -64,6 +69,7 @@ type step struct {
 
 type automaton struct {
 	program    *syntax.Prog
+	signal     *interrupt.Signal
 	anchored   bool
 	prefix     []byte // of every match
 	assertions bool   // the program asks about the previous character, beyond whether there is one
@@ -309,7 +315,8 @@ func (a *automaton) search(text []byte, from int, groups []int) bool {
 		passable = onward
 	}
 	for position := from; ; {
-		row, position = a.pass(text, row, position, passable)
+		a.signal.Check()
+		row, position = a.pass(text[:min(len(text), position+passBytes)], row, position, passable)
 		class, size := a.classes-1, 1
 		if position < len(text) {
 			if class = int(a.byteClass[text[position]]); class == 0 {

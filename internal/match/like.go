@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"regexp/syntax"
 	"unicode/utf8"
+
+	"github.com/oribi-sql/oribi/internal/interrupt"
 )
 
 // A Like is a compiled LIKE pattern.
@@ -63,6 +65,13 @@ func NewLike(pattern []byte, ignoreCase bool) *Like {
 		tree.Sub = append(tree.Sub, &syntax.Regexp{Op: syntax.OpEndText})
 	}
 	return &Like{general: fromTree(tree), ending: string(ending)}
+}
+
+// StopOn makes searches that may be slow check a signal.
+func (l *Like) StopOn(signal *interrupt.Signal) {
+	if l.general != nil {
+		l.general.StopOn(signal)
+	}
 }
 
 // Match reports whether all of text fits the pattern.

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/oribi-sql/oribi/internal/errs"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 )
 
 // Flags change what a regular expression means.
@@ -78,6 +79,9 @@ func requiredLiterals(found [][]byte, tree *syntax.Regexp) [][]byte {
 	return found
 }
 
+// StopOn makes searches check a signal.
+func (re *Regexp) StopOn(signal *interrupt.Signal) { re.dfa.signal = signal }
+
 // Hints describes the texts in which the expression finds a match.
 func (re *Regexp) Hints() Hints { return re.hints }
 
@@ -96,6 +100,7 @@ func (re *Regexp) Match(text []byte) bool {
 // and end of the match and then of each group, with -1 for a group that took
 // no part, or nil if there is no match. The next call overwrites the result.
 func (re *Regexp) Find(text []byte, from int) []int {
+	re.dfa.signal.Check()
 	if re.shortcut != nil && re.shortcut.find(text, from, re.groups) || re.dfa.search(text, from, re.groups) {
 		return re.groups
 	}

@@ -119,7 +119,7 @@ func (p *pool) mapping(size int) []byte {
 	}
 	start, err := unix.MmapPtr(-1, 0, nil, uintptr(size+hugePage), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
-		panic(errs.Resources("the system refused %d bytes of memory: %w", size, err))
+		errs.Abort(errs.Resources("the system refused %d bytes of memory: %w", size, err))
 	}
 	whole := unsafe.Slice((*byte)(start), size+hugePage)
 	skip := int(-address(whole) & (hugePage - 1))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/fault"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 )
 
 // maxIdleBytes bounds the freed memory that is kept for reuse.
@@ -18,7 +19,7 @@ const maxIdleBytes = 2 << 30
 //
 // Alloc is not refused for a limit, so that code working on one batch needs no error path. Whoever is
 // about to hold memory in proportion to the data, or to a size read from a file, asks Fits or Check
-// first. If the system itself has nothing to give, Alloc panics with an error that errs.Recover passes on.
+// first. If the system itself has nothing to give, Alloc calls errs.Abort.
 type Tracker struct {
 	name         string
 	parent       *Tracker
@@ -29,6 +30,7 @@ type Tracker struct {
 	wholeProcess bool
 	pager        Pager
 	faults       *fault.Injector
+	signal       *interrupt.Signal
 
 	mu       sync.Mutex
 	blocks   map[uintptr]ownedBlock
@@ -56,6 +58,12 @@ func (t *Tracker) OverflowTo(pager Pager) { t.pager = pager }
 // InjectFaults makes the allocations of t and its future descendants points at which a test can fail them.
 func (t *Tracker) InjectFaults(faults *fault.Injector) { t.faults = faults }
 
+// StopOn gives t and its future descendants the signal that ends the work on their memory.
+func (t *Tracker) StopOn(signal *interrupt.Signal) { t.signal = signal }
+
+// Signal returns what StopOn was given, or nil.
+func (t *Tracker) Signal() *interrupt.Signal { return t.signal }
+
 // NewTracker returns the root of a tree. A limit of 0 means none.
 func NewTracker(name string, limit int64) *Tracker {
 	if limit <= 0 {
@@ -67,7 +75,7 @@ func NewTracker(name string, limit int64) *Tracker {
 // Child returns a tracker whose memory also counts against t. A limit of 0 means none of its own.
 func (t *Tracker) Child(name string, limit int64) *Tracker {
 	child := NewTracker(name, limit)
-	child.parent, child.pager, child.faults = t, t.pager, t.faults
+	child.parent, child.pager, child.faults, child.signal = t, t.pager, t.faults, t.signal
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.children == nil {
@@ -162,7 +170,7 @@ func (t *Tracker) Alloc(n int) []byte {
 		shared.trim(min(maxIdleBytes, root.limit-root.held()))
 	}
 	if err != nil {
-		panic(err)
+		errs.Abort(err)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -254,7 +262,9 @@ func Slice[T any](t *Tracker, n int) []T {
 // Zeroed is Slice with zero contents.
 func Zeroed[T any](t *Tracker, n int) []T {
 	s := Slice[T](t, n)
-	clear(s)
+	for part := range interrupt.Chunks(t.signal, s) {
+		clear(part)
+	}
 	return s
 }
 
@@ -267,7 +277,9 @@ func Grow[T any](t *Tracker, s []T, n int) []T {
 		return s[:n]
 	}
 	grown := Slice[T](t, max(n, 2*cap(s)))
-	copy(grown, s)
+	for from, to := range t.signal.Steps(len(s)) {
+		copy(grown[from:], s[from:to])
+	}
 	Release(t, s)
 	return grown[:n]
 }

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -42,20 +43,23 @@ func (d *digits) addKey(v *vector.Vector, order Order) {
 	switch v.Kind {
 	case vector.Int128:
 		high, low := vector.Make[int64](a, v.Len), vector.Make[int64](a, v.Len)
-		for i, x := range vector.Int128s(a, v) {
+		for i, x := range interrupt.All(a.Signal(), vector.Int128s(a, v)) {
 			high[i], low[i] = x.Hi, int64(x.Lo)+math.MinInt64
 		}
 		d.addField(vector.WithNulls(a, vector.Of(a, high), v.Nulls), order.Descending)
 		v = vector.WithNulls(a, vector.Of(a, low), v.Nulls)
 	case vector.Float64:
 		keys := vector.Make[int64](a, v.Len)
-		for i, f := range vector.Values[float64](v) {
+		for i, f := range interrupt.All(a.Signal(), vector.Values[float64](v)) {
 			keys[i] = vector.FloatKey(f)
 		}
 		v = vector.WithNulls(a, vector.Of(a, keys), v.Nulls)
 	case vector.List, vector.Struct:
 		rows := vector.Sequence(a, 0, v.Len)
-		slices.SortFunc(rows, func(i, j int32) int { return vector.Compare(v, int(i), v, int(j)) })
+		slices.SortFunc(rows, func(i, j int32) int {
+			a.Signal().Check()
+			return vector.Compare(v, int(i), v, int(j))
+		})
 		v = ranks(a, v, rows)
 	case vector.Dict, vector.String:
 		if v.Kind == vector.String || v.Dictionary.Values.Len > v.Len/2 {
@@ -72,7 +76,7 @@ func (d *digits) addKey(v *vector.Vector, order Order) {
 // ranks numbers the distinct values of v, given its rows in order.
 func ranks(a *vector.Arena, v *vector.Vector, rows []int32) *vector.Vector {
 	numbers, rank := vector.Make[int32](a, v.Len), int32(0)
-	for i, row := range rows {
+	for i, row := range interrupt.All(a.Signal(), rows) {
 		if i > 0 && vector.Compare(v, int(row), v, int(rows[i-1])) != 0 {
 			rank++
 		}
@@ -85,7 +89,9 @@ func (d *digits) addStrings(v *vector.Vector, descending bool) {
 	strs := vector.Strs(d.arena, v)
 	if v.Nulls != nil {
 		blanked := vector.Zeroed[vector.Str](d.arena, v.Len)
-		simd.Blend(blanked, v.Nulls, blanked, strs)
+		for from, to := range d.arena.Signal().Steps(v.Len) {
+			simd.Blend(blanked[from:to], v.Nulls[from:to], blanked[from:to], strs[from:to])
+		}
 		strs = blanked
 	}
 	d.list = append(d.list, digit{strs: strs, descending: descending})
@@ -95,8 +101,10 @@ func (d *digits) addField(v *vector.Vector, descending bool) {
 	a := d.arena
 	if v.Nulls != nil { // all NULLs must tie
 		values, level := vector.Int64s(a, v), vector.Make[int64](a, v.Len)
-		simd.Fill(level, values[0])
-		simd.Blend(level, v.Nulls, level, values)
+		for from, to := range a.Signal().Steps(v.Len) {
+			simd.Fill(level[from:to], values[0])
+			simd.Blend(level[from:to], v.Nulls[from:to], level[from:to], values[from:to])
+		}
 		v = vector.Of(a, level)
 	}
 	v = a.Vector(*v)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -46,6 +47,7 @@ type sorter struct {
 	entries, spare []entry
 	first, last    int // the wanted rows
 	parallel       Parallel
+	signal         *interrupt.Signal
 	err            error
 }
 
@@ -114,16 +116,21 @@ func (s *sorter) run(a *vector.Arena, keys []*vector.Vector, orders []Order, fro
 		d.addKey(key, orders[i])
 	}
 	s.digits, s.entries, s.spare = d.list, vector.Make[entry](a, n), vector.Make[entry](a, n)
-	for i := range s.entries {
-		s.entries[i].row = int32(i)
+	s.signal = a.Signal()
+	for start, end := range s.signal.Steps(n) {
+		for i := start; i < end; i++ {
+			s.entries[i].row = int32(i)
+		}
 	}
 	if whole := (part{to: n}); s.parallel == nil || n <= taskRows {
 		s.finish(whole)
 	} else {
 		s.finishInParallel(whole)
 	}
-	for i := range rows {
-		rows[i] = s.entries[from+i].row
+	for start, end := range s.signal.Steps(len(rows)) {
+		for i := start; i < end; i++ {
+			rows[i] = s.entries[from+i].row
+		}
 	}
 	return rows
 }
@@ -173,12 +180,12 @@ func (s *sorter) finishInParallel(whole part) {
 // all of it ties, so that long equal strings do not deepen the stack.
 func (s *sorter) refine(p part, next func(part)) part {
 	entries := s.entries[p.from:p.to]
-	if !p.filled {
-		s.digits[p.digit].fill(entries, p.depth)
-	}
 	lo, hi := uint64(math.MaxUint64), uint64(0)
-	for i := range entries {
-		lo, hi = min(lo, entries[i].word), max(hi, entries[i].word)
+	for chunk := range interrupt.Chunks(s.signal, entries) {
+		if !p.filled {
+			s.digits[p.digit].fill(chunk, p.depth)
+		}
+		lo, hi = widened(lo, hi, chunk)
 	}
 	switch {
 	case lo == hi:
@@ -193,6 +200,13 @@ func (s *sorter) refine(p part, next func(part)) part {
 		s.distributeWidely(p, lo, hi, next)
 	}
 	return part{}
+}
+
+func widened(lo, hi uint64, entries []entry) (uint64, uint64) {
+	for i := range entries {
+		lo, hi = min(lo, entries[i].word), max(hi, entries[i].word)
+	}
+	return lo, hi
 }
 
 func (s *sorter) tied(p part, word uint64) part {
@@ -231,18 +245,24 @@ func (s *sorter) distribute(p part, lo, hi uint64, counts []int32, next func(par
 	entries, spare := s.entries[p.from:p.to], s.spare[p.from:p.to]
 	shift := uint(max(bits.Len64(hi-lo)-min(bits.Len(uint(len(entries)-1)), maxRadixBits), 0)) & 63
 	counts = counts[:(hi-lo)>>shift+2]
-	for i := range entries {
-		counts[(entries[i].word-lo)>>shift+1]++
+	for chunk := range interrupt.Chunks(s.signal, entries) {
+		for i := range chunk {
+			counts[(chunk[i].word-lo)>>shift+1]++
+		}
 	}
 	for i := 1; i < len(counts); i++ {
 		counts[i] += counts[i-1]
 	}
-	for _, e := range entries {
-		at := &counts[(e.word-lo)>>shift]
-		spare[*at] = e
-		*at++
+	for chunk := range interrupt.Chunks(s.signal, entries) {
+		for _, e := range chunk {
+			at := &counts[(e.word-lo)>>shift]
+			spare[*at] = e
+			*at++
+		}
 	}
-	copy(entries, spare)
+	for from, to := range s.signal.Steps(len(spare)) {
+		copy(entries[from:], spare[from:to])
+	}
 	// Stretches of small buckets are finished in one go, as each is nearly in place already.
 	p.filled = true
 	offset, stretch, from := p.from, p.from, p.from

@@ -98,8 +98,8 @@ func NewEnv(ctx context.Context, services *Services, caller Caller, opts *option
 	return &Env{Services: services, Caller: caller, Ctx: ctx, Options: opts, Memory: mem, Scratch: scratch,
 		Tables:    services.TableEnv(opts),
 		relations: map[string]analyzer.Relation{}, definitions: map[string]*catalog.Table{},
-		Functions: &function.Context{Options: opts, Now: now, User: caller.User.Name, Database: caller.Database,
-			Session: caller.Session, Coordinator: "localhost", Version: version.Text}}
+		Functions: function.Context{Options: opts, Now: now, User: caller.User.Name, Database: caller.Database,
+			Session: caller.Session, Coordinator: "localhost", Version: version.Text}.Until(ctx, nil)}
 }
 
 // Lookup implements analyzer.Catalog.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/memory"
 )
 
@@ -39,6 +40,9 @@ func NewArena(tracker *memory.Tracker) *Arena { return &Arena{tracker: tracker} 
 // Tracker returns the tracker that the arena draws on.
 func (a *Arena) Tracker() *memory.Tracker { return a.tracker }
 
+// Signal returns the signal that long loops over the arena's memory check.
+func (a *Arena) Signal() *interrupt.Signal { return a.tracker.Signal() }
+
 // Size returns the bytes that the arena holds.
 func (a *Arena) Size() int64 { return a.size }
 
@@ -62,6 +66,7 @@ func (a *Arena) alloc(n, alignment int) unsafe.Pointer {
 }
 
 func (a *Arena) nextBlock(needed, preferred int) {
+	a.Signal().Check() // whatever fills memory passes here, at least once for each large vector
 	spare := a.blocks[a.used:]
 	i := slices.IndexFunc(spare, func(block []byte) bool { return len(block) >= needed })
 	if i < 0 {
@@ -90,7 +95,9 @@ func Make[T any](a *Arena, n int) []T {
 // Zeroed is Make with zero contents.
 func Zeroed[T any](a *Arena, n int) []T {
 	s := Make[T](a, n)
-	clear(s)
+	for part := range interrupt.Chunks(a.Signal(), s) {
+		clear(part)
+	}
 	return s
 }
 
@@ -99,7 +106,11 @@ func Copy[T any](a *Arena, s []T) []T {
 	if s == nil {
 		return nil
 	}
-	return append(Make[T](a, len(s))[:0], s...)
+	copied := Make[T](a, len(s))
+	for from, to := range a.Signal().Steps(len(s)) {
+		copy(copied[from:], s[from:to])
+	}
+	return copied
 }
 
 // Bytes returns n arbitrary bytes, unaligned, to build a string in.

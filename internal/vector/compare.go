@@ -64,6 +64,7 @@ func Same(a *Arena, v, w *Vector) []bool {
 		x, y := Strs(a, v), Strs(a, w)
 		for i := range x {
 			if i%prefetchedStrings == 0 && x[i].Len() > MaxInline {
+				a.Signal().Check()
 				simd.PrefetchViews(x[i:min(i+prefetchedStrings, len(x))])
 				simd.PrefetchViews(y[i:min(i+prefetchedStrings, len(x))])
 			}
@@ -71,6 +72,7 @@ func Same(a *Arena, v, w *Vector) []bool {
 		}
 	default:
 		for i := range same {
+			a.Signal().Check()
 			same[i] = Compare(v, i, w, i) == 0
 		}
 	}
@@ -170,6 +172,7 @@ func hashable(a *Arena, v *Vector) *Vector {
 		strs := Strs(a, v)
 		for i := range strs {
 			if i%prefetchedStrings == 0 && strs[i].Len() > MaxInline {
+				a.Signal().Check()
 				simd.PrefetchViews(strs[i:min(i+prefetchedStrings, len(strs))])
 			}
 			words[i] = int64(strs[i].Hash())

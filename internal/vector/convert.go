@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"unsafe"
+
 	"github.com/oribi-sql/oribi/internal/int128"
 	"github.com/oribi-sql/oribi/internal/simd"
 )
@@ -37,11 +39,19 @@ func Convert(a *Arena, v *Vector, kind Kind) *Vector {
 	if v.Kind.IsNarrow() && kind.IsNarrow() {
 		out.Min, out.Max = max(out.Min, v.Min), min(out.Max, v.Max)
 	}
-	CopySlots(out, 0, v)
+	copyInSteps(a, out, 0, v)
 	if t := a.Trace(v.Len); t != nil {
 		t.Note(out, t.Of(v))
 	}
 	return out
+}
+
+// copyInSteps is CopySlots for vectors of any length.
+func copyInSteps(a *Arena, dst *Vector, at int, src *Vector) {
+	for from, to := range a.Signal().Steps(src.Len) {
+		part := Vector{Kind: src.Kind, Len: to - from, data: unsafe.Add(src.data, from*src.Kind.Width())}
+		CopySlots(dst, at+from, &part)
+	}
 }
 
 // CopySlots writes the slots of src into dst from row at, converting between integer kinds.

@@ -38,7 +38,7 @@ func Clone(a *Arena, v *Vector) *Vector {
 		} else {
 			out = New(a, v.Kind, v.Len)
 		}
-		CopySlots(out, 0, v)
+		copyInSteps(a, out, 0, v)
 	}
 	if out.Nulls = nil; v.Nulls != nil && simd.Count(v.Nulls) > 0 {
 		out.Nulls = Copy(a, v.Nulls)
@@ -124,6 +124,7 @@ func PackSpans(a *Arena, spans []Span) (packed []Span, rows []int32) {
 	}
 	rows = Make[int32](a, total)[:0]
 	for _, span := range spans {
+		a.Signal().Check()
 		for i := range span.Len {
 			rows = append(rows, span.Offset+i)
 		}
@@ -188,7 +189,7 @@ func concatNumbers(a *Arena, parts []*Vector, n int) *Vector {
 	}
 	at := 0
 	for _, part := range parts {
-		CopySlots(out, at, part)
+		copyInSteps(a, out, at, part)
 		at += part.Len
 	}
 	return out
@@ -198,6 +199,7 @@ func concatLists(a *Arena, parts []*Vector, n int) *Vector {
 	spans, elements := Make[Span](a, n)[:0], a.Vectors(len(parts))
 	var offset int32
 	for i, part := range parts {
+		a.Signal().Check()
 		for _, span := range Values[Span](part) {
 			spans = append(spans, Span{offset + span.Offset, span.Len})
 		}
@@ -215,7 +217,7 @@ func concatStrings(a *Arena, parts []*Vector, n int) *Vector {
 	at := 0
 	for _, part := range parts {
 		mark := a.Mark()
-		CopySlots(out, at, Flatten(a, part))
+		copyInSteps(a, out, at, Flatten(a, part))
 		a.rewind(mark)
 		at += part.Len
 	}

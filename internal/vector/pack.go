@@ -15,7 +15,7 @@ func Pack(a *Arena, strs []Str, nulls []bool) (offsets []int32, data []byte) {
 		total += strs[i].Len()
 	}
 	if total > math.MaxInt32 {
-		panic(errs.Resources("the strings of one column have more than 2 GB in one batch"))
+		errs.Abort(errs.Resources("the strings of one column have more than 2 GB in one batch"))
 	}
 	offsets, data = Make[int32](a, len(strs)+1), a.Bytes(total+MaxInline)
 	base, end := unsafe.Pointer(unsafe.SliceData(data)), 0

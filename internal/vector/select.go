@@ -47,25 +47,31 @@ func Gather(a *Arena, v *Vector, rows []int32) *Vector {
 	out := resized(a, v, len(rows))
 	if v.Nulls != nil {
 		out.Nulls = Make[bool](a, len(rows))
-		simd.Gather(out.Nulls, v.Nulls, rows)
+		gather(a, out.Nulls, v.Nulls, rows)
 	}
 	switch v.Kind {
 	case Int8:
-		simd.Gather(Values[int8](out), Values[int8](v), rows)
+		gather(a, Values[int8](out), Values[int8](v), rows)
 	case Int16:
-		simd.Gather(Values[int16](out), Values[int16](v), rows)
+		gather(a, Values[int16](out), Values[int16](v), rows)
 	case Int32:
-		simd.Gather(Values[int32](out), Values[int32](v), rows)
+		gather(a, Values[int32](out), Values[int32](v), rows)
 	case Int64, Float64, List:
-		simd.Gather(Values[int64](out), Values[int64](v), rows)
+		gather(a, Values[int64](out), Values[int64](v), rows)
 	case Int128, String:
-		simd.Gather(Values[Str](out), Values[Str](v), rows)
+		gather(a, Values[Str](out), Values[Str](v), rows)
 	case Dict:
 		out.Codes = Gather(a, v.Codes, rows)
 	case Struct:
 		out.Children = mapVectors(a, v.Children, func(field *Vector) *Vector { return Gather(a, field, rows) })
 	}
 	return out
+}
+
+func gather[T Element](a *Arena, dst, src []T, rows []int32) {
+	for from, to := range a.Signal().Steps(len(rows)) {
+		simd.Gather(dst[from:], src, rows[from:to])
+	}
 }
 
 // DictionaryOf returns the slots of a String vector, which must not be empty, as a dictionary for Pick.
@@ -125,7 +131,9 @@ func Positions(a *Arena, mask []bool) []int32 {
 // Sequence returns n numbers that count up from start.
 func Sequence(a *Arena, start, n int) []int32 {
 	rows := Make[int32](a, n)
-	simd.Iota(rows, int32(start))
+	for from, to := range a.Signal().Steps(n) {
+		simd.Iota(rows[from:to], int32(start+from))
+	}
 	return rows
 }
 

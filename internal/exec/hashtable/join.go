@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/vector"
@@ -139,6 +140,7 @@ func inShards(key *vector.Vector, lo, hi int64, parallel Parallel, use func(a *v
 	return parallel(shards, func(a *vector.Arena, shard int) {
 		offset := int64(shard) * width
 		for from := 0; from < key.Len && offset <= hi-lo; from += buildStep {
+			a.Signal().Check()
 			mark := a.Mark()
 			step := vector.Slice(a, key, from, min(from+buildStep, key.Len))
 			mine := vector.Between(a, step, lo+offset, lo+min(offset+width-1, hi-lo))
@@ -209,9 +211,12 @@ func (x *JoinIndex) hash(mem *memory.Tracker, a *vector.Arena, keys vector.Batch
 // fillShard inserts the rows whose search starts in one part of the table. It returns those that ran over its end.
 func (x *JoinIndex) fillShard(a *vector.Arena, hashes []uint64, skip []bool, shard, shards int) (left []int32) {
 	size, width := len(x.table)/shards, math.MaxUint64/uint64(shards)
-	clear(x.table[shard*size:][:size])
+	for part := range interrupt.Chunks(a.Signal(), x.table[shard*size:][:size]) {
+		clear(part)
+	}
 	lo := uint64(shard) * (width + 1)
 	for from := 0; from < len(hashes); from += buildStep {
+		a.Signal().Check()
 		mark := a.Mark()
 		step := vector.Of(a, hashes[from:min(from+buildStep, len(hashes))])
 		mine := vector.Between(a, step, math.MinInt64, math.MaxInt64)

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -14,7 +15,7 @@ func (s *sorted) analytic(c *call) *vector.Vector {
 		return s.counted(s.peerGroups().start(a))
 	case "dense_rank":
 		numbers, ranks := s.peerGroups().numbers(a), vector.Make[int32](a, n)
-		for row, first := range s.partitions.start(a) {
+		for row, first := range interrupt.All(s.arena.Signal(), s.partitions.start(a)) {
 			ranks[row] = numbers[row] - numbers[first] + 1
 		}
 		return vector.Narrow(a, vector.Of(a, ranks))
@@ -33,15 +34,18 @@ func (s *sorted) analytic(c *call) *vector.Vector {
 // counted returns rows as positions in their partitions, from 1.
 func (s *sorted) counted(rows []int32) *vector.Vector {
 	positions := vector.Make[int32](s.arena, len(rows))
-	simd.Sub(positions, rows, s.partitions.start(s.arena))
-	simd.MulAdd(positions, positions, 1, 1)
+	starts := s.partitions.start(s.arena)
+	for from, to := range s.arena.Signal().Steps(len(rows)) {
+		simd.Sub(positions[from:to], rows[from:to], starts[from:to])
+		simd.MulAdd(positions[from:to], positions[from:to], 1, 1)
+	}
 	return vector.Narrow(s.arena, vector.Of(s.arena, positions))
 }
 
 // share returns how far rows are into their partitions, whose size is taken as less by fewer.
 func (s *sorted) share(rows []int32, fewer int32) *vector.Vector {
 	shares, end := vector.Make[float64](s.arena, len(rows)), s.partitions.end(s.arena)
-	for i, first := range s.partitions.start(s.arena) {
+	for i, first := range interrupt.All(s.arena.Signal(), s.partitions.start(s.arena)) {
 		shares[i] = float64(rows[i]-first) / float64(max(end[i]-first-fewer, 1))
 	}
 	return vector.Of(s.arena, shares)
@@ -50,7 +54,7 @@ func (s *sorted) share(rows []int32, fewer int32) *vector.Vector {
 // tiles numbers the parts as Impala does, with the larger ones spread out rather than all first.
 func (s *sorted) tiles(parts int64) *vector.Vector {
 	tiles, end := vector.Make[int64](s.arena, s.rows.Len), s.partitions.end(s.arena)
-	for row, first := range s.partitions.start(s.arena) {
+	for row, first := range interrupt.All(s.arena.Signal(), s.partitions.start(s.arena)) {
 		size := int64(end[row] - first)
 		tiles[row] = min(parts, size)*int64(int32(row)-first)/size + 1
 	}
@@ -70,7 +74,7 @@ func (s *sorted) candidates(c *call) candidates {
 	}
 	present := vector.Inverted(s.arena, nulls)
 	before := vector.Zeroed[int32](s.arena, len(nulls)+1)
-	for row, counts := range simd.Bytes(present) {
+	for row, counts := range interrupt.All(s.arena.Signal(), simd.Bytes(present)) {
 		before[row+1] = before[row] + int32(counts)
 	}
 	return candidates{vector.Positions(s.arena, present), before}
@@ -103,7 +107,7 @@ func (s *sorted) shifted(c *call) *vector.Vector {
 	}
 	rows, missing := vector.Make[int32](a, n), vector.Make[bool](a, n)
 	end, backward := s.partitions.end(a), c.Function == "lag"
-	for row, first := range s.partitions.start(a) {
+	for row, first := range interrupt.All(s.arena.Signal(), s.partitions.start(a)) {
 		k := from.countBefore(int32(row)+1) + distance - 1
 		if backward {
 			k = from.countBefore(int32(row)) - distance
@@ -125,7 +129,7 @@ func (s *sorted) fromFrame(c *call) *vector.Vector {
 	}
 	starts, ends := s.frames(c)
 	rows, missing := vector.Make[int32](a, len(starts)), vector.Make[bool](a, len(starts))
-	for i, start := range starts {
+	for i, start := range interrupt.All(s.arena.Signal(), starts) {
 		k := from.countBefore(start) + skip
 		if last {
 			k = from.countBefore(ends[i]) - 1

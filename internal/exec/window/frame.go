@@ -1,6 +1,7 @@
 package window
 
 import (
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/plan"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -9,7 +10,7 @@ import (
 func (s *sorted) frames(c *call) (starts, ends []int32) {
 	starts = s.bound(c.Frame.Rows, c.Frame.Start, c.start, 0)
 	ends = vector.Copy(s.arena, s.bound(c.Frame.Rows, c.Frame.End, c.end, 1))
-	for i, start := range starts {
+	for i, start := range interrupt.All(s.arena.Signal(), starts) {
 		ends[i] = max(ends[i], start)
 	}
 	return starts, ends
@@ -32,7 +33,7 @@ func (s *sorted) bound(rows bool, b plan.Bound, value, past int) []int32 {
 	first, end, bounds := s.partitions.start(a), s.partitions.end(a), vector.Make[int32](a, s.rows.Len)
 	if rows {
 		distance := int(min(max(b.Rows, -int64(len(bounds))-1), int64(len(bounds)))) + past
-		for row := range bounds {
+		for row := range interrupt.All(s.arena.Signal(), bounds) {
 			bounds[row] = int32(min(max(row+distance, int(first[row])), int(end[row])))
 		}
 		return bounds
@@ -40,7 +41,7 @@ func (s *sorted) bound(rows bool, b plan.Bound, value, past int) []int32 {
 	order, key := s.program.Orders[s.program.partitionKeys], s.rows.Columns[s.program.partitionKeys]
 	limits := s.rows.Columns[value]
 	at := 0
-	for row := range bounds {
+	for row := range interrupt.All(s.arena.Signal(), bounds) {
 		if limits.IsNull(row) && !key.IsNull(row) { // the distance leads out of the type's range
 			bounds[row] = [...]int32{first[row], end[row]}[past]
 			continue
@@ -50,7 +51,9 @@ func (s *sorted) bound(rows bool, b plan.Bound, value, past int) []int32 {
 			at--
 		}
 		for at < int(end[row]) && order.Compare(key, at, limits, row) < past {
-			at++
+			if at++; at%interrupt.Step == 0 {
+				a.Signal().Check()
+			}
 		}
 		bounds[row] = int32(at)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/function"
 	"github.com/oribi-sql/oribi/internal/function/aggregate"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/plan"
 	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/sorting"
@@ -122,7 +123,7 @@ func (r *runs) start(a *vector.Arena) []int32 {
 	if r.starts == nil {
 		r.starts = vector.Make[int32](a, len(r.opens))
 		start := int32(0)
-		for row, opens := range simd.Bytes(r.opens) {
+		for row, opens := range interrupt.All(a.Signal(), simd.Bytes(r.opens)) {
 			start = max(start, int32(row)&-int32(opens))
 			r.starts[row] = start
 		}
@@ -133,10 +134,13 @@ func (r *runs) start(a *vector.Arena) []int32 {
 func (r *runs) end(a *vector.Arena) []int32 {
 	if r.stops == nil {
 		r.stops = vector.Make[int32](a, len(r.opens))
-		end := int32(len(r.opens))
-		for row, opens := range slices.Backward(simd.Bytes(r.opens)) {
-			r.stops[row] = end
-			end += (int32(row) - end) & -int32(opens)
+		n, end := len(r.opens), int32(len(r.opens))
+		for from, to := range a.Signal().Steps(n) {
+			for i, opens := range slices.Backward(simd.Bytes(r.opens[n-to : n-from])) {
+				row := n - to + i
+				r.stops[row] = end
+				end += (int32(row) - end) & -int32(opens)
+			}
 		}
 	}
 	return r.stops
@@ -145,7 +149,7 @@ func (r *runs) end(a *vector.Arena) []int32 {
 // numbers returns which stretch each row is in, from 0.
 func (r *runs) numbers(a *vector.Arena) []int32 {
 	numbers, number := vector.Make[int32](a, len(r.opens)), int32(-1)
-	for row, opens := range simd.Bytes(r.opens) {
+	for row, opens := range interrupt.All(a.Signal(), simd.Bytes(r.opens)) {
 		number += int32(opens)
 		numbers[row] = number
 	}

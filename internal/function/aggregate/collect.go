@@ -7,6 +7,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/function"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/plan"
 	"github.com/oribi-sql/oribi/internal/sorting"
 	"github.com/oribi-sql/oribi/internal/types"
@@ -209,7 +210,7 @@ func joinStrings(a *vector.Arena, lists lists) (*vector.Vector, error) {
 		}
 		strs, separators := strs[span.Offset:][:span.Len], separators[span.Offset:][:span.Len]
 		size := -separators[0].Len()
-		for row := range strs {
+		for row := range interrupt.All(a.Signal(), strs) {
 			size += separators[row].Len() + strs[row].Len()
 		}
 		if size > vector.MaxStringBytes {
@@ -217,6 +218,7 @@ func joinStrings(a *vector.Arena, lists lists) (*vector.Vector, error) {
 		}
 		text := append(a.Bytes(size)[:0], strs[0].Bytes()...)
 		for row := 1; row < len(strs); row++ {
+			a.Signal().Check()
 			text = append(append(text, separators[row].Bytes()...), strs[row].Bytes()...)
 		}
 		joined[i] = vector.View(text)
@@ -230,6 +232,7 @@ func distinctValues(a *vector.Arena, lists lists) (*vector.Vector, error) {
 	for i, span := range lists.spans {
 		start := len(kept)
 		for row := span.Offset; row < span.Offset+span.Len; row++ {
+			a.Signal().Check()
 			if row == span.Offset || vector.Compare(values, int(row), values, int(row-1)) != 0 {
 				kept = append(kept, row)
 			}

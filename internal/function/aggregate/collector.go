@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oribi-sql/oribi/internal/errs"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -58,8 +59,10 @@ func groupOfElements(a *vector.Arena, packed []vector.Span, groups []int32) []in
 	last := packed[len(packed)-1]
 	repeated := vector.Make[int32](a, int(last.Offset+last.Len))[:0]
 	for i, span := range packed {
-		for range span.Len {
-			repeated = append(repeated, groups[i])
+		for from, to := range a.Signal().Steps(int(span.Len)) {
+			for range to - from {
+				repeated = append(repeated, groups[i])
+			}
 		}
 	}
 	return repeated
@@ -120,7 +123,7 @@ func (c *collector) arrange() {
 		}
 		return
 	}
-	for _, group := range c.groups {
+	for _, group := range interrupt.All(c.mem.Signal(), c.groups) {
 		next[group+2]++
 	}
 	for i := 2; i < len(next); i++ {
@@ -131,7 +134,7 @@ func (c *collector) arrange() {
 		return
 	}
 	c.order = vector.Make[int32](c.arena, c.rows)
-	for row, group := range c.groups {
+	for row, group := range interrupt.All(c.mem.Signal(), c.groups) {
 		c.order[next[group+1]] = int32(row)
 		next[group+1]++
 	}
@@ -142,7 +145,7 @@ func (c *collector) export(a *vector.Arena, from, to int) *vector.Vector {
 		c.arrange()
 	}
 	spans, first, end := vector.Make[vector.Span](a, to-from), c.starts[from], c.starts[to]
-	for i := range spans {
+	for i := range interrupt.All(a.Signal(), spans) {
 		spans[i] = vector.Span{Offset: c.starts[from+i] - first, Len: c.starts[from+i+1] - c.starts[from+i]}
 	}
 	rows := c.all.Slice(a, int(first), int(end))

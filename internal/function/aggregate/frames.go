@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/oribi-sql/oribi/internal/int128"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -47,10 +48,10 @@ func differences(a *vector.Arena, perRow *vector.Vector, starts, ends []int32) *
 		sums = vector.Of(a, frameTotals(a, values, starts, ends))
 	} else {
 		running, wide := vector.Zeroed[int128.Int](a, len(values)+1), vector.Make[int128.Int](a, len(starts))
-		for i, v := range values {
+		for i, v := range interrupt.All(a.Signal(), values) {
 			running[i+1] = running[i].Add(int128.From(v))
 		}
-		for i := range wide {
+		for i := range interrupt.All(a.Signal(), wide) {
 			wide[i] = running[ends[i]].Sub(running[starts[i]])
 		}
 		sums = vector.Of(a, wide)
@@ -61,10 +62,10 @@ func differences(a *vector.Arena, perRow *vector.Vector, starts, ends []int32) *
 func frameTotals[T simd.Int](a *vector.Arena, values []T, starts, ends []int32) []int64 {
 	running, totals := vector.Make[int64](a, len(values)+1), vector.Make[int64](a, len(starts))
 	running[0] = 0
-	for i, v := range values {
+	for i, v := range interrupt.All(a.Signal(), values) {
 		running[i+1] = running[i] + int64(v)
 	}
-	for i := range totals {
+	for i := range interrupt.All(a.Signal(), totals) {
 		totals[i] = running[ends[i]] - running[starts[i]]
 	}
 	return totals
@@ -85,7 +86,7 @@ func emptyFrames(a *vector.Arena, perRow *vector.Vector, starts, ends []int32) [
 // adjoin joins lists that lie end to end already, which takes only a longer span.
 func adjoin(a *vector.Arena, perRow *vector.Vector, starts, ends []int32) *vector.Vector {
 	own, spans := vector.Values[vector.Span](perRow), vector.Zeroed[vector.Span](a, len(starts))
-	for i := range spans {
+	for i := range interrupt.All(a.Signal(), spans) {
 		if starts[i] < ends[i] {
 			from, last := own[starts[i]].Offset, own[ends[i]-1]
 			spans[i] = vector.Span{Offset: from, Len: last.Offset + last.Len - from}
@@ -101,9 +102,8 @@ func mergeByTree(a *vector.Arena, newState func() state, level *vector.Vector, s
 	frames, nodes := vector.Make[int32](a, 2*n+1), vector.Make[int32](a, 2*n+1)
 	for {
 		count, open := 0, false
-		for i := range n {
-			start, end := starts[i], ends[i]
-			if start < end {
+		for i, start := range interrupt.All(a.Signal(), starts) {
+			if end := ends[i]; start < end {
 				frames[count], nodes[count] = int32(i), start
 				count += int(start & 1)
 				frames[count], nodes[count] = int32(i), end-1
@@ -118,7 +118,7 @@ func mergeByTree(a *vector.Arena, newState func() state, level *vector.Vector, s
 			return result.export(a, 0, n), err
 		}
 		parents, above := vector.Make[int32](a, level.Len), newState()
-		for i := range parents {
+		for i := range interrupt.All(a.Signal(), parents) {
 			parents[i] = int32(i / 2)
 		}
 		if err := mergeInto(a, above, rows{groups: parents, total: (level.Len + 1) / 2}, level); err != nil {

@@ -31,7 +31,7 @@ var errTooManyParameters = errs.Resources("one call may carry %d parameters, of 
 
 func (b *budget) spend(size int) int {
 	if b.left -= size; size < 0 || b.left < 0 {
-		panic(errTooManyParameters)
+		errs.Abort(errTooManyParameters)
 	}
 	return size
 }
