@@ -190,17 +190,22 @@ func (g *aggregation) consume(w *worker, rows vector.Batch) error {
 	if err := t.update(w.arena, rows); err != nil || !g.Scratch.Wanted(t.mem) {
 		return err
 	}
-	return g.flush(w, e)
+	return g.giveWay(w, e)
 }
 
 func (g *aggregation) makeRoom(w *worker, e *earlyAggregation) error {
-	switch reduction := float64(e.rows) / float64(e.table.len()); {
-	case reduction >= growAtReduction && e.capacity < maxEarlyGroups && !e.table.groups.HasRepeats():
+	if e.rows >= growAtReduction*e.table.len() && e.capacity < maxEarlyGroups && !e.table.groups.HasRepeats() {
 		e.capacity *= 2
 		return nil
-	case reduction < keepAtReduction:
+	}
+	return g.giveWay(w, e)
+}
+
+// giveWay flushes a table, and has it step aside if it hardly reduced the rows, which may be far smaller than their states.
+func (g *aggregation) giveWay(w *worker, e *earlyAggregation) error {
+	if float64(e.rows) < keepAtReduction*float64(e.table.len()) && !g.Scratch.Forced() {
 		e.bypassLeft, e.bypass = e.bypass, 2*e.bypass
-	default:
+	} else {
 		e.bypass = minBypassRows
 	}
 	return g.flush(w, e)
@@ -208,7 +213,7 @@ func (g *aggregation) makeRoom(w *worker, e *earlyAggregation) error {
 
 // flush empties a worker's table into w's partitions.
 func (g *aggregation) flush(w *worker, e *earlyAggregation) error {
-	const step = 64 << 10
+	step := spill.RowsPerBlock(64<<10, e.table.mem.Used()/int64(e.table.len()+1))
 	for from := 0; from < e.table.len(); from += step {
 		mark := w.arena.Mark()
 		err := g.partial.of(w).Append(w.arena, e.table.export(w.arena, from, min(from+step, e.table.len())))

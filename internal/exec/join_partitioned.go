@@ -60,7 +60,7 @@ func (j *hashJoin) tableRows(rows, rowBytes int64) int64 {
 	if j.Scratch.Forced() {
 		return max(rows/3, 1)
 	}
-	const leastRows = 4096
+	leastRows := int64(spill.RowsPerBlock(4096, rowBytes))
 	rows = min(rows, maxTableRows)
 	for rows > leastRows && !j.mem.Fits(2*int64(len(j.workers))*rows*(2*rowBytes+hashtable.JoinIndexBytesPerRow)) {
 		rows = (rows + 1) / 2

@@ -241,9 +241,14 @@ func (op *operator) inBatches(w *worker, rows vector.Batch, consume consumer) er
 
 // inSteps covers n rows a batch at a time, taking back the worker's arena after each.
 func (op *operator) inSteps(w *worker, n int, step func(from, to int) error) error {
-	for from := 0; from < n; from += op.batchSize {
+	return inStepsOf(w, n, op.batchSize, step)
+}
+
+func inStepsOf(w *worker, n, size int, step func(from, to int) error) error {
+	for from := 0; from < n; from += size {
+		w.arena.Signal().Check()
 		mark := w.arena.Mark()
-		err := step(from, min(from+op.batchSize, n))
+		err := step(from, min(from+size, n))
 		if w.arena.Release(mark); err != nil {
 			return err
 		}

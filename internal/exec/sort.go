@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/plan"
@@ -22,6 +23,7 @@ type orderer struct {
 	bound       *topBound // nil unless scans can use it
 	serialRows  int       // as in plan.Sort
 	piles       perWorker[pile]
+	rowBytes    atomic.Int64 // on average, in the run with the longest
 }
 
 // A pile is the rows that one worker has collected.
@@ -122,10 +124,18 @@ func (o *orderer) writeRun(w *worker, p *pile) error {
 		return err
 	}
 	run := spill.NewBuffer(o.Scratch, o.mem)
-	err = o.inSteps(w, len(order), func(from, to int) error { return o.extend(run, rows.Gather(w.arena, order[from:to])) })
+	o.rowBytes.Store(max(o.rowBytes.Load(), int64(p.arena.Handed())/p.rows))
+	err = o.inBlocks(w, rows, order, func(_ *worker, rows vector.Batch) error { return o.extend(run, rows) })
 	p.arena.Close()
 	p.batches, p.rows, p.last, p.runs = nil, 0, nil, append(p.runs, &spilledRun{Buffer: run})
 	return err
+}
+
+// inBlocks passes on rows in an order, few enough at a time to be a block of a run.
+func (o *orderer) inBlocks(w *worker, rows vector.Batch, order []int32, consume consumer) error {
+	return inStepsOf(w, len(order), spill.RowsPerBlock(o.batchSize, o.rowBytes.Load()), func(from, to int) error {
+		return consume(w, rows.Gather(w.arena, order[from:to]))
+	})
 }
 
 func (o *orderer) extend(run *spill.Buffer, rows vector.Batch) error {
@@ -154,9 +164,7 @@ func (o *orderer) drain(consume consumer) error {
 	if err != nil {
 		return err
 	}
-	yield := func(w *worker, order []int32) error {
-		return o.inSteps(w, len(order), func(from, to int) error { return consume(w, rows.Gather(w.arena, order[from:to])) })
-	}
+	yield := func(w *worker, order []int32) error { return o.inBlocks(w, rows, order, consume) }
 	serial, stretches := order, 0
 	if o.serialRows > 0 && len(order) >= 3*o.serialRows {
 		serial, stretches = order[:o.serialRows], min(len(o.workers), len(order)/o.serialRows-1)

@@ -131,5 +131,5 @@ func (m *merge) step(w *worker, consume consumer) error {
 	if m.skip, m.left = max(m.skip-int64(rows.Len), 0), m.left-int64(rows.Len); err != nil {
 		return err
 	}
-	return m.inSteps(w, len(order), func(from, to int) error { return consume(w, rows.Gather(a, order[from:to])) })
+	return m.inBlocks(w, rows, order, consume)
 }

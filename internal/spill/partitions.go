@@ -17,6 +17,13 @@ const (
 	readRows    = 4096
 )
 
+// RowsPerBlock returns how many rows of some size to write or read at a time, up to most. An operator
+// holds dozens of blocks at once, so those of long rows must be short.
+func RowsPerBlock(most int, rowBytes int64) int {
+	const blockBytesPerRow = 128
+	return int(max(min(int64(most), int64(most)*blockBytesPerRow/max(rowBytes, 1)), 1))
+}
+
 // A Partitioner splits one worker's rows by the hash of their first columns, so that each part can
 // be worked on alone: within the CPU's cache, on its own core, or within the memory limit.
 //
@@ -143,6 +150,7 @@ func (p *Partitioner) spill(a *vector.Arena) error {
 
 // readHeld passes on the chunks' shares of some partitions, joined into batches of about size rows.
 func (p *Partitioner) readHeld(a *vector.Arena, from, to, size int, use func(vector.Batch) error) error {
+	size = RowsPerBlock(size, Partitions{p}.RowBytes())
 	mark := a.Mark()
 	var shares []vector.Batch
 	rows := 0

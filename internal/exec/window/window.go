@@ -1,4 +1,4 @@
-// Package window computes analytic functions over rows that are in memory and already in order.
+// Package window computes analytic functions over rows that are already in order.
 package window
 
 import (
@@ -78,8 +78,7 @@ func Compile(ctx *function.Context, n *plan.Window) *Program {
 
 // Run returns the result of each call, given one or more whole partitions in order.
 func (p *Program) Run(a *vector.Arena, rows vector.Batch) ([]*vector.Vector, error) {
-	s := &sorted{arena: a, program: p, rows: rows}
-	s.partitions.opens = Changes(a, rows.Len, rows.Columns[:p.partitionKeys])
+	s := p.newSorted(a, rows, rows.Columns[:p.partitionKeys])
 	results := a.Vectors(len(p.calls))
 	for i := range p.calls {
 		var err error
@@ -111,6 +110,15 @@ type sorted struct {
 	program           *Program
 	rows              vector.Batch
 	partitions, peers runs
+	// For a piece of a partition, extents gives the ends of the whole, which lie outside the rows.
+	extents           *runs
+	earlierPeerGroups int32
+}
+
+func (p *Program) newSorted(a *vector.Arena, rows vector.Batch, partitionKeys []*vector.Vector) *sorted {
+	s := &sorted{arena: a, program: p, rows: rows, partitions: runs{opens: Changes(a, rows.Len, partitionKeys)}}
+	s.extents = &s.partitions
+	return s
 }
 
 // runs divides the rows into stretches.
@@ -174,7 +182,11 @@ func (s *sorted) aggregate(c *call) (*vector.Vector, error) {
 		return c.byPartition(s.arena, s.rows, partition, int(partition[len(partition)-1])+1)
 	}
 	starts, ends := s.frames(c)
-	results, err := c.aggregate.OverFrames(s.arena, c.inputs(s.arena, s.rows), starts, ends)
+	return c.overFrames(s.arena, s.rows, aggregate.Beyond{}, starts, ends)
+}
+
+func (c *call) overFrames(a *vector.Arena, rows vector.Batch, beyond aggregate.Beyond, starts, ends []int32) (*vector.Vector, error) {
+	results, err := c.aggregate.OverFrames(a, c.inputs(a, rows), beyond, starts, ends)
 	if err != nil {
 		return nil, err
 	}

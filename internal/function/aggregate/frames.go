@@ -7,9 +7,12 @@ import (
 	"github.com/oribi-sql/oribi/internal/vector"
 )
 
-// OverFrames computes the program's calls once for each frame: the rows of inputs from starts[i] up
-// to ends[i]. No frame ends before it starts.
-func (p *Program) OverFrames(a *vector.Arena, inputs vector.Batch, starts, ends []int32) ([]*vector.Vector, error) {
+// Beyond is partial results, as Set.Export gives them, that count as rows before and after some others.
+type Beyond struct{ Before, After []*vector.Vector }
+
+// OverFrames computes the program's calls once for each frame: the rows of inputs, with those
+// beyond them, from starts[i] up to ends[i]. No frame ends before it starts.
+func (p *Program) OverFrames(a *vector.Arena, inputs vector.Batch, beyond Beyond, starts, ends []int32) ([]*vector.Vector, error) {
 	mem := a.Tracker().Child("window frames", 0)
 	defer mem.Close()
 	partials := a.Vectors(len(p.states))
@@ -21,7 +24,11 @@ func (p *Program) OverFrames(a *vector.Arena, inputs vector.Batch, starts, ends 
 		if err != nil {
 			return nil, err
 		}
-		switch perRow := each.export(a, 0, inputs.Len); {
+		perRow := each.export(a, 0, inputs.Len)
+		if beyond.Before != nil {
+			perRow = vector.Concat(a, []*vector.Vector{beyond.Before[i], perRow, beyond.After[i]})
+		}
+		switch {
 		case spec.kind.additive && perRow.Kind.IsNarrow():
 			if partials[i] = differences(a, perRow, starts, ends); spec.kind == integerSum {
 				partials[i] = vector.WithNulls(a, partials[i], emptyFrames(a, perRow, starts, ends))
