@@ -21,16 +21,16 @@ const maxIdleBytes = 2 << 30
 // about to hold memory in proportion to the data, or to a size read from a file, asks Fits or Check
 // first. If the system itself has nothing to give, Alloc calls errs.Abort.
 type Tracker struct {
-	name         string
-	parent       *Tracker
-	limit        int64
-	used, peak   atomic.Int64
-	spilled      atomic.Int64
-	reclaim      atomic.Pointer[func(bytes int64)]
-	wholeProcess bool
-	pager        Pager
-	faults       *fault.Injector
-	signal       *interrupt.Signal
+	name           string
+	parent         *Tracker
+	limit          int64
+	used, peak     atomic.Int64
+	spilled, paged atomic.Int64
+	reclaim        atomic.Pointer[func(bytes int64)]
+	wholeProcess   bool
+	pager          Pager
+	faults         *fault.Injector
+	signal         *interrupt.Signal
 
 	mu       sync.Mutex
 	blocks   map[uintptr]ownedBlock
@@ -95,6 +95,15 @@ func (t *Tracker) OnPressure(reclaim func(bytes int64)) { t.reclaim.Store(&recla
 
 // Used returns the bytes held by t and its descendants.
 func (t *Tracker) Used() int64 { return t.used.Load() }
+
+// Paged returns the bytes that t and its descendants have from the pager, which Used leaves out.
+func (t *Tracker) Paged() int64 { return t.paged.Load() }
+
+func (t *Tracker) countPaged(bytes int) {
+	for ; t != nil; t = t.parent {
+		t.paged.Add(int64(bytes))
+	}
+}
 
 // Peak returns the most that Used has been.
 func (t *Tracker) Peak() int64 { return t.peak.Load() }
@@ -164,6 +173,7 @@ func (t *Tracker) Alloc(n int) []byte {
 	case block.paged:
 		block.memory, err = t.pager.Map(size)
 		t.NoteSpill(int64(size))
+		t.countPaged(len(block.memory))
 	default:
 		block.memory = shared.get(size)
 		root := t.count(int64(size))
@@ -200,6 +210,7 @@ func (t *Tracker) Free(start []byte) {
 func (t *Tracker) release(block ownedBlock) int64 {
 	if block.paged {
 		t.pager.Unmap(block.memory)
+		t.countPaged(-len(block.memory))
 		return 0
 	}
 	shared.put(block.memory)

@@ -10,7 +10,7 @@ import (
 )
 
 // pageOutEvery is how often mapped scratch space is taken out of the process's resident memory.
-const pageOutEvery = 5 * time.Millisecond
+const pageOutEvery = 20 * time.Millisecond
 
 // CanPage reports whether Map may be used. The system writes its pages as they are, so encryption rules it out.
 func (s *Scratch) CanPage() bool { return s.limit != 0 && s.sealer == nil }
@@ -36,6 +36,8 @@ func (s *Scratch) Map(size int) ([]byte, error) {
 	if err != nil {
 		return nil, errs.Resources("cannot spill: %w", err)
 	}
+	// Reading ahead makes pages of megabytes, and each first write to one then costs as much as to all of it.
+	_ = unix.Madvise(memory, unix.MADV_RANDOM) // only advice
 	s.written.Add(int64(size))
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -94,7 +94,7 @@ func (s *Scratch) WantedFor(mem *memory.Tracker, more int64) bool {
 	if s.limit == 0 { // with nowhere to spill, all of the memory may be used
 		return s.force || !mem.Fits(more)
 	}
-	return s.force || needed > minSpillBytes && !mem.Fits(more+needed)
+	return s.force || mem.Paged() > 0 || needed > minSpillBytes && !mem.Fits(more+needed)
 }
 
 // errNoRoom means that no local directory can take a block.
