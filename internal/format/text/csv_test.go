@@ -30,6 +30,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{name: "separator line", content: "sep=|\nzip|total|day\n00123|1.2345e3|2024/01/31\n94107|-7.25|2024/02/01\n", want: clean},
 		{name: "spaces", content: "zip, total, day\n00123, 1234.5, 2024-01-31\n94107, -7.25, 2024-02-01\n", want: clean},
 		{name: "all quoted", content: `"zip"` + "\t" + `"n"` + "\n" + `"00123"` + "\t" + `"1"`, want: "STRUCT<zip:STRING,n:BIGINT> 00123|1"},
+		{name: "all quoted, with gaps", content: "\"s\",\"n\"\n\"\",\"1\"\n\"x\",\"\"\n", want: "STRUCT<s:STRING,n:BIGINT> NULL|1 x|NULL"},
+		{name: "all quoted, null word", content: "\"s\",\"n\"\n\"\",\"1\"\n\"-\",\"-\"\n", options: rowfile.Options{"null": "-"}, want: "STRUCT<s:STRING,n:BIGINT> |1 NULL|NULL"},
 		{name: "quoted text", content: "a,b,c\n\"1\",2,\"\"\n\"3\",4,\n", want: "STRUCT<a:STRING,b:BIGINT,c:STRING> 1|2| 3|4|NULL"},
 		{name: "quotes", content: "a,b\n\"x\"\"\ny\",5\" disk\n", want: "STRUCT<a:STRING,b:STRING> x\"\ny|5\" disk"},
 		{name: "backslashes", content: "a,b\n\"x\\\"y\",1\n", want: `STRUCT<a:STRING,b:BIGINT> x"y|1`},

@@ -28,9 +28,11 @@ type dialect struct {
 	// skipsSpace is set if spaces after a delimiter are not part of the field.
 	skipsSpace bool
 	// endsAtCR is set when lines end in \n: then \r\n and a lone \r end them too.
-	endsAtCR    bool
-	null        string
-	hasNull     bool
+	endsAtCR bool
+	null     string
+	hasNull  bool
+	// quotesNull is set if the writer quotes every field, and so has no other way to spell NULL.
+	quotesNull  bool
 	headerLines int
 }
 

@@ -78,10 +78,10 @@ func (c cell) blank() bool { return len(bytes.TrimSpace(c.text)) == 0 }
 func (t *tokenizer) cell(r row, index int) cell {
 	span, quoted := t.unquoted(t.Block, t.span(r, int32(index)))
 	text := t.Block[span.Offset : span.Offset+span.Len]
-	if quoted && t.hasEscapes {
-		text = t.appendUnescaped(nil, text)
-	} else if !quoted && string(text) == t.null {
+	if (!quoted || t.quotesNull) && string(text) == t.null {
 		text = nil
+	} else if quoted && t.hasEscapes {
+		text = t.appendUnescaped(nil, text)
 	}
 	return cell{text, quoted}
 }
@@ -123,10 +123,11 @@ type sniffer struct {
 
 // A line is a row of the start of the file.
 type line struct {
-	number int // among all rows, from 0
-	start  int
-	cells  []cell // up to the last that is not blank
-	filled int    // the cells that are not blank
+	number  int // among all rows, from 0
+	start   int
+	cells   []cell // up to the last that is not blank
+	filled  int    // the cells that are not blank
+	hasBare bool   // some field, even an empty one, has no quotes
 }
 
 func (s *sniffer) sniff(file storage.FileInfo) error {
@@ -158,7 +159,9 @@ func (s *sniffer) sniff(file storage.FileInfo) error {
 	if err := s.readLines(in, skip); err != nil || len(s.lines) == 0 {
 		return err
 	}
-	return s.findHeader()
+	err = s.findHeader()
+	s.quotesNull = s.hasHeader && !slices.ContainsFunc(s.lines, func(l line) bool { return l.hasBare })
+	return err
 }
 
 var excelDelimiter = regexp.MustCompile(`^(?i:sep)=([^\r\n"])[\r\n]`)
@@ -283,7 +286,7 @@ func (s *sniffer) readLines(in *rowfile.Input, skip int) error {
 		l, extent := line{number: number, start: int(r.start)}, 0
 		for i := range r.fieldCount() {
 			c := t.cell(r, i)
-			if l.cells = append(l.cells, c); !c.blank() {
+			if l.cells, l.hasBare = append(l.cells, c), l.hasBare || !c.quoted; !c.blank() {
 				l.filled, extent, s.quotesText = l.filled+1, i+1, s.quotesText || !c.quoted
 			}
 		}

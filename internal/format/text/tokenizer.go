@@ -213,7 +213,7 @@ func (d *dialect) appendUnescaped(dst, raw []byte) []byte {
 	return dst
 }
 
-// decode turns fields as they are in the file into their values. Quoted ones are never NULL.
+// decode turns fields as they are in the file into their values.
 func (d *dialect) decode(texts *cells.Texts, hasQuotes, hasEscapes bool) {
 	var quoted []bool
 	if hasQuotes || d.skipsSpace {
@@ -223,7 +223,7 @@ func (d *dialect) decode(texts *cells.Texts, hasQuotes, hasEscapes bool) {
 			if span.Len > nullLength && block[span.Offset] != quote && block[span.Offset] != ' ' {
 				continue
 			}
-			if texts.Spans[i], quoted[i] = d.unquoted(texts.Block, span); d.hasNull && !quoted[i] && string(texts.Text(i)) == d.null {
+			if texts.Spans[i], quoted[i] = d.unquoted(texts.Block, span); d.hasNull && (!quoted[i] || d.quotesNull) && string(texts.Text(i)) == d.null {
 				texts.SetNull(i)
 			}
 		}
