@@ -83,9 +83,20 @@ func (o *optimizer) lowerManyDistinct(n *plan.Aggregate, sets []distinctSet, pla
 	upper.GroupBy = plan.Pass(lower.Columns()...)
 	lower.GroupBy = append(lower.GroupBy, plan.Pass(copyNumber)...)
 
+	// The sets share their columns, since each has a copy to itself. Otherwise every row would be as wide as all of them.
+	shared := len(x.node.Output)
 	for i, set := range sets {
+		taken := map[int]bool{}
 		set.replaceInputs(func(e *expr.Expr) *expr.Expr {
-			return o.addGroup(lower, x.addWhere(e, func(copy int) bool { return copy == i })).Ref()
+			at := shared
+			for at < len(x.node.Output) && (taken[at] || !x.node.Output[at].Type.Equal(e.Type)) {
+				at++
+			}
+			if at == len(x.node.Output) {
+				o.addGroup(lower, x.addWhere(e, func(int) bool { return false }))
+			}
+			x.node.Rows[i][at], taken[at] = e, true
+			return x.node.Output[at].Ref()
 		})
 		for _, call := range set.calls {
 			call.Filter = and(isCopy(i), call.Filter)

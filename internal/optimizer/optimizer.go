@@ -12,6 +12,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/function"
 	"github.com/oribi-sql/oribi/internal/optimizer/cost"
 	"github.com/oribi-sql/oribi/internal/plan"
+	"github.com/oribi-sql/oribi/internal/scan"
 	"github.com/oribi-sql/oribi/internal/stats"
 	"github.com/oribi-sql/oribi/internal/table"
 )
@@ -79,6 +80,7 @@ type optimizer struct {
 	functions *function.Context
 	estimator *cost.Estimator
 	executors int
+	splits    map[*plan.Scan][]scan.Split
 	// err is the first failure of a rule. Rules build only what is well typed, so this is rare.
 	err error
 }
@@ -86,7 +88,7 @@ type optimizer struct {
 // Optimize rewrites q in place. With DEBUG_ACTION=check_plan it checks the plan after every pass.
 func Optimize(ctx context.Context, env *Env, q *plan.Query) error {
 	o := &optimizer{ctx: ctx, tables: env.Tables, query: q, functions: env.Functions, executors: env.Executors,
-		estimator: cost.NewEstimator(ctx, q, env.Tables, env.Functions, env.Statistics)}
+		splits: map[*plan.Scan][]scan.Split{}, estimator: cost.NewEstimator(ctx, q, env.Tables, env.Functions, env.Statistics)}
 	options := env.Functions.Options
 	for _, p := range passes {
 		if !p.required && options.RuleDisabled(p.name) {
@@ -121,7 +123,9 @@ func bottomUp(rule func(*optimizer, plan.Node) plan.Node) func(*optimizer) error
 			for _, input := range (*place).Inputs() {
 				visit(input)
 			}
-			*place = rule(o, *place)
+			if o.fail(o.ctx.Err()); o.err == nil {
+				*place = rule(o, *place)
+			}
 		}
 		for _, root := range o.query.Roots() {
 			visit(root)

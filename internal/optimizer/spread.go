@@ -89,13 +89,23 @@ func (o *optimizer) stays(s spread, keys []*expr.Expr) (stays []stay) {
 		if column < 0 || !hasStripes(key.Type) {
 			continue
 		}
-		splits, err := s.source.Table.Splits(o.ctx, o.tables, s.source.TableFilters(s.source.Filters))
-		o.fail(err)
-		if _, dividesWell := scan.Stripes(splits, s.source.Positions[column], o.executors); dividesWell {
+		if _, dividesWell := scan.Stripes(o.splitsOf(s.source), s.source.Positions[column], o.executors); dividesWell {
 			stays = append(stays, stay{[]int{i}, stripingCost * s.source.TableRows, column})
 		}
 	}
 	return stays
+}
+
+// splitsOf lists a scan's splits once, however many joins and keys ask.
+func (o *optimizer) splitsOf(n *plan.Scan) []scan.Split {
+	splits, listed := o.splits[n]
+	if !listed {
+		var err error
+		splits, err = n.Table.Splits(o.ctx, o.tables, n.TableFilters(n.Filters))
+		o.fail(err)
+		o.splits[n] = splits
+	}
+	return splits
 }
 
 // settle makes a stay true.
