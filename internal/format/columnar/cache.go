@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/oribi-sql/oribi/internal/storage"
 )
@@ -15,12 +16,13 @@ import (
 // metadata is what all FooterCaches of the process hold, so that they share one budget.
 var metadata = struct {
 	sync.Mutex
-	recency       list.List // of *resident, most recent first
+	queue         list.List // of *resident, newest first
 	bytes, budget int64
 }{budget: 16 << 20}
 
 type resident struct {
 	bytes  int64
+	used   atomic.Bool // since it last came to the end of the queue
 	forget func()
 }
 
@@ -31,10 +33,10 @@ func AllowMetadata(bytes int64) {
 	metadata.budget = max(metadata.budget, bytes)
 }
 
-// A FooterCache maps versions of files to their metadata, and drops the least recently used.
-// Its zero value is empty.
+// A FooterCache maps versions of files to their metadata, and drops those that have lain unused
+// for longest, roughly, so that a hit takes no lock. Its zero value is empty.
 type FooterCache[T any] struct {
-	entries map[key]entry[T] // guarded by metadata
+	entries sync.Map // key to *entry[T]; changed only under metadata's lock
 }
 
 type key struct {
@@ -43,21 +45,19 @@ type key struct {
 }
 
 type entry[T any] struct {
+	resident
 	value T
-	place *list.Element
 }
 
 // Get returns the metadata of a file. On a miss it calls parse, which also estimates the memory
 // that its result takes.
 func (c *FooterCache[T]) Get(ctx context.Context, store *storage.Store, info storage.FileInfo, parse func(storage.File) (T, int, error)) (value T, err error) {
 	k := key{store, info}
-	metadata.Lock()
-	known, ok := c.entries[k]
-	if ok {
-		metadata.recency.MoveToFront(known.place)
-	}
-	metadata.Unlock()
-	if ok {
+	if found, ok := c.entries.Load(k); ok {
+		known := found.(*entry[T])
+		if !known.used.Load() { // a needless write would take the cache line from the other cores
+			known.used.Store(true)
+		}
 		return known.value, nil
 	}
 	file, err := store.OpenListed(ctx, info)
@@ -76,18 +76,21 @@ func (c *FooterCache[T]) add(k key, value T, bytes int) {
 	const overhead = 2 << 10 // of the key, and of what is derived from the value
 	metadata.Lock()
 	defer metadata.Unlock()
-	if c.entries == nil {
-		c.entries = map[key]entry[T]{}
-	}
-	if _, ok := c.entries[k]; ok {
+	added := &entry[T]{resident{bytes: int64(bytes + overhead), forget: func() { c.entries.Delete(k) }}, value}
+	if _, known := c.entries.LoadOrStore(k, added); known {
 		return
 	}
-	added := &resident{int64(bytes + overhead), func() { delete(c.entries, k) }}
-	c.entries[k] = entry[T]{value, metadata.recency.PushFront(added)}
-	for metadata.bytes += added.bytes; metadata.bytes > metadata.budget; {
-		oldest := metadata.recency.Remove(metadata.recency.Back()).(*resident)
-		oldest.forget()
-		metadata.bytes -= oldest.bytes
+	metadata.queue.PushFront(&added.resident)
+	metadata.bytes += added.bytes
+	for reprieves := metadata.queue.Len(); metadata.bytes > metadata.budget; reprieves-- {
+		last := metadata.queue.Back()
+		if oldest := last.Value.(*resident); oldest.used.Swap(false) && reprieves > 0 {
+			metadata.queue.MoveToFront(last)
+		} else {
+			metadata.queue.Remove(last)
+			oldest.forget()
+			metadata.bytes -= oldest.bytes
+		}
 	}
 }
 
