@@ -36,7 +36,7 @@ func (op *operator) mergeReceived(n *plan.Exchange, in *inbox, d demand) error {
 	}
 	layout := rowLayout(slices.Clone(n.Keys))
 	output := layout.place(d.columns)
-	return op.newOrderer(ordersOf(n.Order), 0, endOf(0, plan.NoLimit)).mergeAll(runs, func(w *worker, rows vector.Batch) error {
+	return op.newOrderer(n.Order, 0, endOf(0, plan.NoLimit)).mergeAll(runs, func(w *worker, rows vector.Batch) error {
 		return d.consume(w, pick(w.arena, rows, output))
 	})
 }

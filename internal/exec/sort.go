@@ -45,10 +45,10 @@ func (op *operator) sort(n *plan.Sort, d demand) error {
 		return nil
 	}
 	var layout rowLayout
+	var orders []sorting.Order
 	for _, key := range n.Keys {
-		layout = append(layout, key.Expr)
+		layout, orders = append(layout, key.Expr), append(orders, key.Order())
 	}
-	orders := ordersOf(n.Keys)
 	output, o := layout.place(d.columns), op.newOrderer(orders, n.Offset, endOf(n.Offset, n.Count))
 	o.serialRows = n.SerialRows
 	var filters []runtimeFilter
@@ -62,13 +62,6 @@ func (op *operator) sort(n *plan.Sort, d demand) error {
 		return err
 	}
 	return o.drain(func(w *worker, rows vector.Batch) error { return d.consume(w, pick(w.arena, rows, output)) })
-}
-
-func ordersOf(keys []plan.SortKey) (orders []sorting.Order) {
-	for _, key := range keys {
-		orders = append(orders, sorting.Order{Descending: key.Descending, NullsFirst: key.NullsFirst})
-	}
-	return orders
 }
 
 func (o *orderer) add(w *worker, rows vector.Batch) error {

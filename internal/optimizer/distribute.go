@@ -94,7 +94,7 @@ func (o *optimizer) placeSort(place *plan.Node, n *plan.Sort) spread {
 	}
 	merge := exchange(place, from, plan.Gather)
 	for _, key := range n.Keys {
-		merge.Keys, merge.Order = append(merge.Keys, key.Expr), append(merge.Order, key)
+		merge.Keys, merge.Order = append(merge.Keys, key.Expr), append(merge.Order, key.Order())
 	}
 	if n.Offset > 0 || n.Count != plan.NoLimit {
 		*place = &plan.Limit{Notes: n.Notes, Input: merge, Offset: n.Offset, Count: n.Count}

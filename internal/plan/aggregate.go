@@ -98,7 +98,10 @@ type Bound struct {
 
 func (n *Window) Inputs() []*Node { return []*Node{&n.Input} }
 func (n *Window) Columns() []expr.Column {
-	columns := slices.Clone(n.Input.Columns())
+	columns := n.Input.Columns()
+	if _, fresh := n.Input.(*Window); !fresh {
+		columns = slices.Clone(columns)
+	}
 	for _, c := range n.Calls {
 		columns = append(columns, c.Column)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/oribi-sql/oribi/internal/expr"
+	"github.com/oribi-sql/oribi/internal/sorting"
 )
 
 // A Route says where an Exchange sends each row.
@@ -27,8 +28,8 @@ type Exchange struct {
 	Keys  []*expr.Expr
 	// Striping, unless 0, makes a Shuffle go by the ranges of its one key, as in Scan.
 	Striping int
-	// Order, unless nil, makes a Gather merge inputs that are sorted by Keys, which it repeats.
-	Order []SortKey
+	// Order, unless nil, makes a Gather merge inputs that are sorted by Keys, in these directions.
+	Order []sorting.Order
 	// FromCoordinator is set if Input runs on the coordinator rather than on every executor.
 	FromCoordinator bool
 }

@@ -151,7 +151,11 @@ func Details(node Node) []string {
 	case *Exchange:
 		switch keys := listOf(n.Keys, (*expr.Expr).String); {
 		case n.Order != nil:
-			add("order by", listOf(n.Order, SortKey.String))
+			terms := make([]SortKey, len(n.Keys))
+			for i, key := range n.Keys {
+				terms[i] = SortKey{key, n.Order[i].Descending, n.Order[i].NullsFirst}
+			}
+			add("order by", listOf(terms, SortKey.String))
 		case n.Striping != 0:
 			add("by ranges of", keys)
 		default:

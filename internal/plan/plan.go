@@ -10,6 +10,7 @@ package plan
 
 import (
 	"github.com/oribi-sql/oribi/internal/expr"
+	"github.com/oribi-sql/oribi/internal/sorting"
 	"github.com/oribi-sql/oribi/internal/types"
 )
 
@@ -99,6 +100,11 @@ type SortKey struct {
 	Expr       *expr.Expr
 	Descending bool
 	NullsFirst bool
+}
+
+// Order returns the key's direction.
+func (k SortKey) Order() sorting.Order {
+	return sorting.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}
 }
 
 // An Assignment defines a column by an expression. One that passes a column through defines nothing:

@@ -44,7 +44,7 @@ func Compile(ctx *function.Context, n *plan.Window) *Program {
 	}
 	for _, key := range n.OrderBy {
 		inputs.Add(&p.Inputs, key.Expr)
-		p.Orders = append(p.Orders, sorting.Order{Descending: key.Descending, NullsFirst: key.NullsFirst})
+		p.Orders = append(p.Orders, key.Order())
 	}
 	for _, windowCall := range n.Calls {
 		c, args := call{WindowCall: windowCall}, windowCall.Args

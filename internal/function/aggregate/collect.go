@@ -138,7 +138,7 @@ func (p *Program) collectAround(call plan.Call, strict int, wanted ranking, fini
 		if field < 0 {
 			field, args = len(args), append(args, key.Expr)
 		}
-		keyFields, orders = append(keyFields, field), append(orders, sorting.Order{Descending: key.Descending, NullsFirst: key.NullsFirst})
+		keyFields, orders = append(keyFields, field), append(orders, key.Order())
 	}
 	state := p.state(stateSpec{kind: collection, strict: strict}, call.Filter, args...)
 	return func(a *vector.Arena, partials []*vector.Vector) (*vector.Vector, error) {
