@@ -56,9 +56,9 @@ func (e *Engine) ResumeSession(caller statement.Caller, opts options.Options) *S
 	return &Session{User: caller.User, id: caller.Session, resumed: true, engine: e, database: caller.Database, options: opts, defaults: opts}
 }
 
-func (e *Engine) newResources(opts *options.Options) (*memory.Tracker, *spill.Scratch) {
+func (e *Engine) newResources(opts *options.Options, cancel func(cause error)) (*memory.Tracker, *spill.Scratch) {
 	scratch := e.scratch.NewScratch(opts.ScratchLimit, strings.HasPrefix(opts.DebugAction, "spill"))
-	scratch.Faults = fault.Parse(opts.DebugAction)
+	scratch.Faults = fault.Parse(opts.DebugAction, cancel)
 	return e.running.Child("query", opts.MemLimit), scratch
 }
 
@@ -71,7 +71,7 @@ func closeResources(mem *memory.Tracker, scratch *spill.Scratch) {
 
 // NewJob gives another node's query its memory and scratch space on this one, until release is called.
 func (e *Engine) NewJob(q *plan.Query, functions *function.Context) (job *exec.Job, release func()) {
-	mem, scratch := e.newResources(functions.Options)
+	mem, scratch := e.newResources(functions.Options, nil)
 	job = &exec.Job{Plan: q, Tables: e.services.TableEnv(functions.Options), Functions: functions, Memory: mem, Scratch: scratch,
 		Progress: new(exec.Progress).Follow(q)}
 	ctx, endFunctions := context.WithCancel(context.Background())

@@ -215,3 +215,21 @@ func BenchmarkWrite(b *testing.B) {
 		})
 	}
 }
+
+// Each of these would work for hours within one value or one batch.
+func TestATimeLimitStopsWorkWithinABatch(t *testing.T) {
+	f := open(t, t.TempDir())
+	f.run("SET EXEC_TIME_LIMIT_S=0.1")
+	for _, sql := range []string{
+		"SELECT regexp_count(repeat('a', 9000000), 'a*b|a')", // while it is planned
+		"SELECT regexp_count(repeat('a', 9000000 + d), 'a*b|a') FROM digits",
+		"SELECT sleep(CAST(100000000 + d AS INT)) FROM digits",
+	} {
+		if _, err := sqltest.Rows(t.Context(), f.Session, sql); err == nil || !strings.Contains(err.Error(), "EXEC_TIME_LIMIT_S") {
+			t.Errorf("%s: got %v", sql, err)
+		}
+	}
+	if held := f.engine.QueryMemory(); held != 0 {
+		t.Errorf("%d bytes are left", held)
+	}
+}

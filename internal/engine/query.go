@@ -89,7 +89,7 @@ func (s *Session) start(ctx context.Context, sql string, overlay map[string]stri
 	q := &Query{ID: newID(), SQL: e.Redact(sql), Caller: statement.Caller{Session: s.id, User: s.User, Database: database},
 		Options: opts, Started: time.Now(), engine: e, prepare: prepare, resumed: s.resumed, done: make(chan struct{})}
 	q.ctx, q.cancel = context.WithCancelCause(context.Background())
-	q.memory, q.scratch = e.newResources(&opts)
+	q.memory, q.scratch = e.newResources(&opts, q.cancel)
 	q.spool = newSpool(q.scratch, q.memory, opts.ScratchLimit != 0)
 	if limit := opts.ExecTimeLimit; limit > 0 {
 		timer := time.AfterFunc(limit, func() {

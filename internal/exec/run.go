@@ -175,6 +175,7 @@ func (op *operator) pull(n plan.Node, d demand) error {
 		}
 		return err
 	}
+	input.mem.Signal().Check() // setting up a large plan takes a while before any batch comes
 	return input.produce(n, d)
 }
 
@@ -226,7 +227,9 @@ func (x *execution) checkpoint() error {
 		return context.Cause(x.ctx)
 	}
 	if !x.Scratch.CanPage() {
-		return x.mem.Check(0)
+		if err := x.mem.Check(0); err != nil {
+			return err
+		}
 	}
 	return x.Scratch.Faults.At("an operator")
 }

@@ -27,8 +27,12 @@ type windowing struct {
 	out     consumer
 }
 
-// windowBytesPerRow is about the working memory of computing the calls.
-const windowBytesPerRow = 64
+const (
+	// windowBytesPerRow is about the working memory of computing the calls.
+	windowBytesPerRow = 64
+	// Up to this many batches of sorted rows are computed at once, which spares a copy.
+	maxBatchesAtOnce = 256
+)
 
 func (op *operator) window(n *plan.Window, d demand) error {
 	v := &windowing{operator: op, node: n, program: window.Compile(op.Functions, n), out: d.consume}
@@ -111,7 +115,7 @@ func (v *windowing) computeRange(w *worker, parts spill.Partitions, r spill.Rang
 		return err
 	}
 	if v.program.Totals != nil {
-		return v.computeTotals(w, vector.ConcatBatches(w.arena, batches))
+		return v.computeTotals(w, batches, parts.Rows(r.From, r.To))
 	}
 	ranks := v.newRankFilter()
 	defer ranks.mem.Close()
@@ -120,7 +124,15 @@ func (v *windowing) computeRange(w *worker, parts spill.Partitions, r spill.Rang
 	if err != nil {
 		return err
 	}
-	return v.compute(w, rows.Gather(w.arena, order))
+	if rows.Len <= maxBatchesAtOnce*v.batchSize {
+		return v.compute(w, rows.Gather(w.arena, order))
+	}
+	stream := v.newStream()
+	defer stream.close()
+	if err := v.inSteps(w, rows.Len, func(from, to int) error { return stream.add(w, rows.Gather(w.arena, order[from:to])) }); err != nil {
+		return err
+	}
+	return stream.finish(w)
 }
 
 func (v *windowing) newGroups(mem *memory.Tracker, expectedRows int64) *hashtable.Groups {
@@ -146,20 +158,29 @@ func (v *windowing) yield(w *worker, rows vector.Batch, results []*vector.Vector
 
 // sortAndStream orders the rows that feed gives, and computes them as their partitions are complete.
 func (v *windowing) sortAndStream(feed func(add consumer) error) error {
-	sorter := &operator{execution: v.execution, mem: v.mem.Child("window sort", 0), stats: v.stats, depth: v.depth}
-	defer sorter.mem.Close()
 	stream := v.newStream()
 	defer stream.close()
+	if err := v.inOrder(feed, stream.add); err != nil {
+		return err
+	}
+	return v.alone(stream.finish)
+}
+
+// inOrder passes the rows that feed gives to consume, sorted and a batch at a time.
+func (v *windowing) inOrder(feed func(add consumer) error, consume consumer) error {
+	if len(v.program.Orders) == 0 {
+		var mu sync.Mutex
+		return feed(func(w *worker, rows vector.Batch) error {
+			mu.Lock()
+			defer mu.Unlock()
+			return consume(w, rows)
+		})
+	}
+	sorter := &operator{execution: v.execution, mem: v.mem.Child("window sort", 0), stats: v.stats, depth: v.depth}
+	defer sorter.mem.Close()
 	o := sorter.newOrderer(v.program.Orders, 0, math.MaxInt64)
 	if err := feed(o.add); err != nil {
 		return err
 	}
-	if piles := o.piles.all(); len(o.orders) == 0 && !slices.ContainsFunc(piles, func(p *pile) bool { return p.runs != nil }) {
-		for _, p := range piles {
-			stream.batches = append(stream.batches, p.batches...)
-		}
-	} else if err := o.drain(stream.add); err != nil {
-		return err
-	}
-	return v.alone(stream.finish)
+	return o.drain(consume)
 }

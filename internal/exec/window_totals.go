@@ -32,18 +32,27 @@ func (v *windowing) newTally() *tally {
 	return &tally{table: table, arena: vector.NewArena(table.mem)}
 }
 
-// addToTotals returns each row's group.
-func (v *windowing) addToTotals(a *vector.Arena, t *groupTable, rows vector.Batch) ([]int32, error) {
+// addToTotals returns rows with their groups as one more column, which alone is in kept.
+func (v *windowing) addToTotals(a, kept *vector.Arena, t *groupTable, rows vector.Batch) (vector.Batch, error) {
+	defer a.Release(a.Mark())
 	groups := t.assign(a, rows)
-	return groups, t.states.Update(a, groups, t.len(), pick(a, rows, v.program.TotalInputs))
+	return beside(kept, rows, vector.Clone(kept, vector.Narrow(a, vector.Of(a, groups)))), t.states.Update(a, groups, t.len(), pick(a, rows, v.program.TotalInputs))
+}
+
+// yieldTotals yields batches that addToTotals has returned, given the results of their groups.
+func (v *windowing) yieldTotals(w *worker, batches []vector.Batch, totals vector.Batch) error {
+	return inStepsOf(w, len(batches), 1, func(i, _ int) error {
+		rows, last := batches[i], len(batches[i].Columns)-1
+		return v.yield(w, leading(rows, last), totals.Gather(w.arena, vector.Int32s(w.arena, rows.Columns[last])).Columns)
+	})
 }
 
 func (v *windowing) addToTally(w *worker, t *tally, rows vector.Batch, to perWorker[spill.Partitioner]) error {
-	groups, err := v.addToTotals(w.arena, t.table, rows)
+	grouped, err := v.addToTotals(w.arena, t.arena, t.table, rows.Clone(t.arena))
 	if err != nil {
 		return err
 	}
-	t.batches = append(t.batches, beside(w.arena, rows, vector.Narrow(w.arena, vector.Of(w.arena, groups))).Clone(t.arena))
+	t.batches = append(t.batches, grouped)
 	if t.table.len() > maxTalliedPartitions || v.Scratch.Wanted(t.table.mem) {
 		return t.giveUp(w, to)
 	}
@@ -88,15 +97,7 @@ func (v *windowing) finishTallies(tallies []*tally, to perWorker[spill.Partition
 		return err
 	}
 	return v.parallel(len(tallies), func(w *worker, i int) error {
-		own := totals.Gather(w.arena, numbers[i])
-		for _, rows := range tallies[i].batches {
-			mark, last := w.arena.Mark(), len(rows.Columns)-1
-			err := v.yield(w, leading(rows, last), own.Gather(w.arena, vector.Int32s(w.arena, rows.Columns[last])).Columns)
-			if w.arena.Release(mark); err != nil {
-				return err
-			}
-		}
-		return nil
+		return v.yieldTotals(w, tallies[i].batches, totals.Gather(w.arena, numbers[i]))
 	})
 }
 
@@ -107,16 +108,19 @@ func (t *groupTable) finish(a *vector.Arena) (vector.Batch, error) {
 }
 
 // computeTotals yields whole partitions whose rows are mixed.
-func (v *windowing) computeTotals(w *worker, rows vector.Batch) error {
-	t := v.newTotals(int64(rows.Len))
+func (v *windowing) computeTotals(w *worker, batches []vector.Batch, rows int64) error {
+	t := v.newTotals(rows)
 	defer t.mem.Close()
-	groups, err := v.addToTotals(w.arena, t, rows)
-	if err != nil {
-		return err
+	kept := vector.NewArena(t.mem)
+	for i := range batches {
+		var err error
+		if batches[i], err = v.addToTotals(w.arena, kept, t, batches[i]); err != nil {
+			return err
+		}
 	}
 	totals, err := t.finish(w.arena)
 	if err != nil {
 		return err
 	}
-	return v.yield(w, rows, totals.Gather(w.arena, groups).Columns)
+	return v.yieldTotals(w, batches, totals)
 }

@@ -10,16 +10,23 @@ import (
 )
 
 // An Injector fails one of the points that a query passes. A nil Injector fails none.
-type Injector struct{ pointsLeft atomic.Int64 }
+type Injector struct {
+	pointsLeft atomic.Int64
+	cancel     func(cause error) // unless nil, the point calls it and succeeds
+}
 
-// Parse returns the injector that "fail:N" in a DEBUG_ACTION asks for, which fails the Nth point.
-func Parse(debugAction string) *Injector {
-	_, number, _ := strings.Cut(debugAction, "fail:")
+// Parse returns the injector that a DEBUG_ACTION asks for: "fail:N" fails the Nth point, and
+// "cancel:N" calls cancel there.
+func Parse(debugAction string, cancel func(cause error)) *Injector {
+	action, number, _ := strings.Cut(debugAction, ":")
 	n, err := strconv.ParseInt(number, 10, 64)
-	if err != nil {
+	i := &Injector{}
+	switch {
+	case err == nil && strings.HasSuffix(action, "cancel"):
+		i.cancel = cancel
+	case err != nil || !strings.HasSuffix(action, "fail"):
 		return nil
 	}
-	i := &Injector{}
 	i.pointsLeft.Store(n)
 	return i
 }
@@ -27,6 +34,10 @@ func Parse(debugAction string) *Injector {
 // At passes a point at which something could go wrong, and returns an error if it is the chosen one.
 func (i *Injector) At(point string) error {
 	if i == nil || i.pointsLeft.Add(-1) != 0 {
+		return nil
+	}
+	if i.cancel != nil {
+		i.cancel(errs.New(errs.Cancelled, "DEBUG_ACTION made a cancel come at %s", point))
 		return nil
 	}
 	return errs.Resources("DEBUG_ACTION made %s fail", point)

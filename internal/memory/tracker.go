@@ -58,6 +58,9 @@ func (t *Tracker) OverflowTo(pager Pager) { t.pager = pager }
 // InjectFaults makes the allocations of t and its future descendants points at which a test can fail them.
 func (t *Tracker) InjectFaults(faults *fault.Injector) { t.faults = faults }
 
+// Faults returns what InjectFaults was given, or nil.
+func (t *Tracker) Faults() *fault.Injector { return t.faults }
+
 // StopOn gives t and its future descendants the signal that ends the work on their memory.
 func (t *Tracker) StopOn(signal *interrupt.Signal) { t.signal = signal }
 

@@ -3,6 +3,8 @@ package simd
 import (
 	"math"
 	"slices"
+
+	"github.com/oribi-sql/oribi/internal/interrupt"
 )
 
 // BucketEntries is how many entries a Bucket has.
@@ -115,13 +117,14 @@ func (t Buckets) Exchange(numbers []int32, hashes []uint64, end int) (left []int
 }
 
 // MoveTo adds all entries to an empty table, given the hash of each number.
-func (t Buckets) MoveTo(other Buckets, hashOf []uint64) {
+func (t Buckets) MoveTo(other Buckets, hashOf []uint64, signal *interrupt.Signal) {
 	const step = 128
 	var numbers [step * BucketEntries]int32
 	var hashes [step * BucketEntries]uint64
 	var used [step * BucketEntries]bool
 	filled := make([]uint8, len(other))
 	for part := range slices.Chunk(t, step) {
+		signal.Check()
 		all := numbers[:len(part)*BucketEntries]
 		for i := range part {
 			*(*[BucketEntries]int32)(all[i*BucketEntries:]) = part[i].numbers

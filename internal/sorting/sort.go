@@ -121,6 +121,7 @@ func (s *sorter) run(a *vector.Arena, keys []*vector.Vector, orders []Order, fro
 		for i := start; i < end; i++ {
 			s.entries[i].row = int32(i)
 		}
+		s.spare[start].row = 0 // or else one step of the first pass would fault in all huge pages of spare
 	}
 	if whole := (part{to: n}); s.parallel == nil || n <= taskRows {
 		s.finish(whole)

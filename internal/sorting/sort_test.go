@@ -1,10 +1,13 @@
 package sorting
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/oribi-sql/oribi/internal/errs"
+	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/vector"
 	"github.com/oribi-sql/oribi/internal/vector/vectortest"
 )
@@ -60,5 +63,26 @@ func TestAFewPositionsAmongManyRows(t *testing.T) {
 			}
 		}
 		a.Reset()
+	}
+}
+
+func TestASignalStopsASortHalfway(t *testing.T) {
+	a, signal, cause := vectortest.Arena(t), &interrupt.Signal{}, errors.New("stop")
+	a.Tracker().StopOn(signal)
+	keys, rounds := []*vector.Vector{vector.Of(a, vector.Sequence(a, 0, 4*taskRows))}, 0
+	err := func() (err error) {
+		defer errs.Recover(&err)
+		_, err = Sort(a, keys, []Order{{Descending: true}}, 0, keys[0].Len, func(tasks int, run func(*vector.Arena, int)) error {
+			for task := range tasks {
+				run(nil, task)
+			}
+			rounds++
+			signal.Raise(cause)
+			return nil
+		})
+		return err
+	}()
+	if !errors.Is(err, cause) || rounds != 1 {
+		t.Errorf("got %v after %d rounds of tasks", err, rounds)
 	}
 }

@@ -23,6 +23,7 @@ var pressureSetup = []string{
 	        concat('a string of some length ', CAST(id * 7919 % 50021 AS STRING)) AS s, CAST(id % 3 AS INT) AS part
 	 FROM (SELECT a.d + 10 * b.d + 100 * c.d + 1000 * e.d + 10000 * f.d + 100000 * g.d AS id
 	       FROM digits a, digits b, digits c, digits e, digits f, digits g WHERE g.d < 2) n WHERE id < 120000`,
+	`CREATE TABLE copied (id BIGINT, s STRING) PARTITIONED BY (part INT) STORED AS PARQUET`,
 }
 
 // pressureQueries between them use every operator that holds rows.
@@ -43,6 +44,10 @@ var pressureQueries = []string{
 	`SELECT sum(c * id), sum(m), max(top) FROM (SELECT id, count(small) OVER (PARTITION BY small) AS c, median(id) OVER (PARTITION BY hot) AS m,
 	   max(s) OVER (PARTITION BY part) AS top FROM t) x`,
 	`WITH g AS (SELECT s, sum(id) AS total FROM t GROUP BY s) SELECT count(*) FROM g a JOIN g b ON a.total = b.total + 1 WHERE a.total > (SELECT avg(total) FROM g)`,
+	`WITH RECURSIVE r (k, depth) AS (SELECT sparse, small FROM t UNION SELECT k DIV 2, depth + 1000 FROM r WHERE depth < 1000) SELECT count(*) FROM r`,
+	`SELECT count(*), max(item) FROM (SELECT array_agg(s) AS a FROM t GROUP BY small) x, x.a`,
+	`SELECT count(*) FROM (SELECT s, small FROM t EXCEPT SELECT s, hot FROM t) x`,
+	`INSERT OVERWRITE copied SELECT id, s, part FROM t WHERE id < 30000`,
 }
 
 type pressureRig struct {
@@ -113,8 +118,9 @@ func TestAFaultAnywhereLeavesNothingBehind(t *testing.T) {
 	for _, sql := range pressureQueries {
 		want := r.mustRun(sql)
 		goroutines, files := runtime.NumGoroutine(), openFiles()
-		for range 6 {
-			settings := fmt.Sprintf("MEM_LIMIT=8m;DISABLE_DATA_CACHE=%v;DEBUG_ACTION='fail:%d'", random.IntN(2) == 0, 1+random.IntN(16<<random.IntN(8)))
+		for round := range 9 {
+			settings := fmt.Sprintf("MEM_LIMIT=8m;DISABLE_DATA_CACHE=%v;DEBUG_ACTION='%s:%d'", random.IntN(3) > 0,
+				[]string{"fail", "fail", "cancel"}[round%3], 1+random.IntN(16<<random.IntN(8)))
 			switch got, err := r.runWith(settings, sql); {
 			case err != nil && strings.Contains(err.Error(), "DEBUG_ACTION made") && errs.ClassOf(err) != errs.Bug:
 				failures[err.Error()[strings.Index(err.Error(), "DEBUG_ACTION"):]]++
@@ -129,7 +135,7 @@ func TestAFaultAnywhereLeavesNothingBehind(t *testing.T) {
 			t.Fatalf("%s\nleft %d bytes, %d goroutines and %d files", sql, held, runtime.NumGoroutine()-goroutines, openFiles()-files)
 		}
 	}
-	if len(failures) < 3 {
+	if len(failures) < 5 {
 		t.Errorf("too few kinds of fault were hit: %v", failures)
 	}
 }

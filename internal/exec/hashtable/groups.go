@@ -228,7 +228,7 @@ func (g *Groups) reserve(groups int) {
 		return
 	}
 	table := memory.Zeroed[simd.Bucket](g.mem, max(groups/(maxLoad-1), 3*len(g.table), minBuckets))
-	g.table.MoveTo(table, g.hashes)
+	g.table.MoveTo(table, g.hashes, g.mem.Signal())
 	memory.Release(g.mem, g.table)
 	g.table = table
 }

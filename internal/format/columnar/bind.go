@@ -3,6 +3,7 @@ package columnar
 import (
 	"fmt"
 
+	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/format/adapt"
 	"github.com/oribi-sql/oribi/internal/options"
 	"github.com/oribi-sql/oribi/internal/scan"
@@ -46,8 +47,10 @@ func (bound Bindings[B]) All() ([]*B, error) {
 
 // Prepare checks that the columns of a request can be read, and calls prune for each constraint.
 // With an error it returns the place in the request of the column at fault.
-func (bound Bindings[B]) Prepare(request *scan.Request, prune func(*B, *scan.Constraint) error) (int, error) {
-	for i, position := range request.Columns {
+func (bound Bindings[B]) Prepare(request *scan.Request, prune func(*B, *scan.Constraint) error) (i int, err error) {
+	defer errs.Recover(&err) // so that the caller closes the file
+	for i = range request.Columns {
+		position := request.Columns[i]
 		err := bound[position].Err
 		if err == nil && request.Constraints != nil && request.Constraints[i] != nil {
 			err = prune(bound[position].Binding, request.Constraints[i])

@@ -52,7 +52,7 @@ func NewSource(ctx context.Context, store *storage.Store, info storage.FileInfo,
 }
 
 func (s *Source) readAt(dst []byte, offset int64) (err error) {
-	if err := s.ctx.Err(); err != nil {
+	if err := cmp.Or(s.ctx.Err(), s.Mem.Faults().At("a file read")); err != nil {
 		return err
 	}
 	if s.file == nil {

@@ -120,15 +120,19 @@ func (s *split) Footprint(context.Context, []int) *scan.Footprint {
 	return &scan.Footprint{File: s.file.Info, Middle: (s.from + s.to) / 2, Parts: []storage.Range{{Offset: from, Length: min(s.to-from, SplitBytes) + 2*beyondEdges}}}
 }
 
-func (s *split) Open(ctx context.Context, request *scan.Request, mem *memory.Tracker) (scan.Reader, error) {
+func (s *split) Open(ctx context.Context, request *scan.Request, mem *memory.Tracker) (opened scan.Reader, err error) {
 	file, err := s.file.Store.OpenListed(ctx, s.file.Info)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{path: s.file.Info.Path,
 		Part: &Part{Ctx: ctx, File: file, From: s.from, To: s.to, Columns: request.Columns, Mem: mem.Child("file reader", 0)}}
+	defer func() {
+		if opened == nil { // also after errs.Abort
+			r.Close()
+		}
+	}()
 	if r.blocks, err = s.file.Open(r.Part); err != nil {
-		r.Close()
 		return nil, InFile(r.path, err)
 	}
 	if request.Counters != nil {
