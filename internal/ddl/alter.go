@@ -69,13 +69,13 @@ func (a *alteration) apply() error {
 	case *ast.ReplaceColumns:
 		return a.replaceColumns(action.Columns)
 	case *ast.DropColumn:
-		return a.dropColumn(action.Name)
+		return a.dropColumn(action.Name.String())
 	case *ast.ChangeColumn:
 		return a.changeColumn(action)
 	case *ast.RenameColumn:
-		return a.renameColumn(action.Name, action.To)
+		return a.renameColumn(action.Name.String(), action.To)
 	case *ast.SetColumnComment:
-		return setColumnComment(a.New, action.Name, action.Comment)
+		return setColumnComment(a.New, action.Name.String(), action.Comment)
 	case *ast.SetColumnStats:
 		return setColumnStats(a.New, action)
 	case *ast.AddPartitions:

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/oribi-sql/oribi/internal/catalog"
 	"github.com/oribi-sql/oribi/internal/errs"
@@ -15,11 +16,15 @@ import (
 // Changing columns rewrites no file. Text files are read by position and Parquet files by name, so
 // a change after which either would show one column's values in another is refused.
 
+var errNestedNeedsIceberg = errs.Query("only in an Iceberg table can a field be changed by its path; give the whole column its new type with CHANGE COLUMN")
+
 // stored returns the position of a column that may be altered.
 func (a *alteration) stored(name string) (int, error) {
 	i := catalog.ColumnIndex(a.New.Columns, name)
 	if i < 0 && a.New.Column(name) != nil {
 		return 0, errs.Query("%s is a partition column, which cannot be changed or dropped", name)
+	} else if i < 0 && strings.Contains(name, ".") {
+		return 0, errNestedNeedsIceberg
 	} else if i < 0 {
 		return 0, statement.NoSuchColumn(a.New, "column", name, a.New.Columns)
 	}
@@ -111,7 +116,7 @@ func (a *alteration) renameColumn(name, to string) error {
 }
 
 func (a *alteration) changeColumn(action *ast.ChangeColumn) error {
-	i, err := a.stored(action.Name)
+	i, err := a.stored(action.Name.String())
 	if err != nil {
 		return err
 	}
@@ -123,7 +128,7 @@ func (a *alteration) changeColumn(action *ast.ChangeColumn) error {
 	if err := checkColumnOptions([]ast.ColumnDef{action.Column}); err != nil {
 		return err
 	}
-	return a.renameColumn(action.Name, action.Column.Name)
+	return a.renameColumn(column.Name, action.Column.Name)
 }
 
 // replaceColumns keeps the data of a column whose name stays. A new name of the same type in the

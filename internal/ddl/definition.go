@@ -75,8 +75,13 @@ func parseCount(to *int64, p ast.Property) (err error) {
 	return nil
 }
 
+var errZOrderOfOne = errs.Query("SORT BY ZORDER needs at least two columns; for one, use SORT BY")
+
 func checkColumnOptions(columns []ast.ColumnDef) error {
 	for _, column := range columns {
+		if column.Parent != nil {
+			return errNestedNeedsIceberg
+		}
 		if column.IcebergType != "" {
 			return errs.Query("column %s: only a table STORED AS ICEBERG can have the type %s", column.Name, strings.ToUpper(column.IcebergType))
 		}
@@ -115,7 +120,7 @@ func checkTable(def *catalog.Table) error {
 		return hbase.Check(def)
 	}
 	if def.ZOrder && len(def.SortColumns) == 1 {
-		return errs.Query("SORT BY ZORDER needs at least two columns; for one, use SORT BY")
+		return errZOrderOfOne
 	}
 	keyColumns := slices.Clone(def.PrimaryKey)
 	for _, key := range def.ForeignKeys {

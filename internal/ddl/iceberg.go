@@ -35,7 +35,7 @@ func icebergHandler(env *statement.Env, parsed ast.Statement) (name ast.TableNam
 		}
 	case *ast.CommentOn:
 		if stmt.Kind == ast.ColumnObject {
-			return stmt.Table, bound((*icebergTable).alter, &ast.AlterTable{Action: &ast.SetColumnComment{Name: stmt.Column, Comment: valueOr(stmt.Comment, "")}})
+			return stmt.Table, bound((*icebergTable).alter, &ast.AlterTable{Action: &ast.SetColumnComment{Name: ast.Path{stmt.Column}, Comment: valueOr(stmt.Comment, "")}})
 		}
 	case *ast.Describe:
 		if def, _, err := resolvePath(env, stmt.Path); err == nil {

@@ -58,7 +58,7 @@ func createIceberg(env *statement.Env, db *catalog.Database, stmt *ast.CreateTab
 	if err != nil {
 		return nil, err
 	}
-	if err := defineIceberg(def, stmt); err != nil {
+	if err := defineIceberg(env, def, stmt); err != nil {
 		return nil, err
 	}
 	if def.Location != "" { // A property may have chosen it.
@@ -113,7 +113,7 @@ func locationURI(location string) string {
 }
 
 // defineIceberg applies the clauses that follow the columns.
-func defineIceberg(def *catalog.Table, stmt *ast.CreateTable) (err error) {
+func defineIceberg(env *statement.Env, def *catalog.Table, stmt *ast.CreateTable) (err error) {
 	if attaches(stmt) {
 		def.Kind = catalog.External
 	}
@@ -126,7 +126,7 @@ func defineIceberg(def *catalog.Table, stmt *ast.CreateTable) (err error) {
 	if stmt.Caching != nil {
 		def.CachePool = stmt.Caching.Pool
 	}
-	if err := errors.Join(setTableProperties(def, stmt.Properties), setLocation(&def.Location, stmt.Location)); err != nil {
+	if err := errors.Join(setTableProperties(def, stmt.Properties), setLocation(&def.Location, stmt.Location), env.Iceberg.Resolve(def)); err != nil {
 		return err
 	}
 	if applyPurge(def); catalogs.Kind(def) != catalogs.BuiltIn && catalogs.Kind(def) != catalogs.HadoopTables {
@@ -198,7 +198,7 @@ func (b *blueprint) copyModel(env *statement.Env, def *catalog.Table, name ast.T
 		return err
 	}
 	model = catalogs.Describe(model, t.Meta)
-	b.fields, b.partitions, def.PrimaryKey, def.SortColumns = spec.Unnumbered(t.Schema.Fields), declaredPartitions(t.Meta), model.PrimaryKey, model.SortColumns
+	b.fields, b.partitions, def.PrimaryKey, def.SortColumns = spec.Unnumbered(t.Schema.Fields), partitionFields(declaredPartitions(t.Meta)), model.PrimaryKey, model.SortColumns
 	def.Properties = maps.Clone(t.Meta.Properties)
 	def.Properties[spec.FormatVersion] = strconv.Itoa(t.Meta.Version)
 	for _, ofThatTable := range slices.Concat(definitionProperties, []string{spec.NameMapping, spec.DataPath, spec.MetadataPath}) {
@@ -207,11 +207,11 @@ func (b *blueprint) copyModel(env *statement.Env, def *catalog.Table, name ast.T
 	return nil
 }
 
-// declaredPartitions returns the current spec as SetSpec takes it.
-func declaredPartitions(m *spec.Metadata) (fields []spec.PartitionField) {
+// declaredPartitions returns the current spec as a statement gives it.
+func declaredPartitions(m *spec.Metadata) (fields []ast.PartitionField) {
 	for _, f := range m.Spec(m.SpecID).Fields {
-		if source := spec.Find(m.Schema().Fields, f.SourceID); source != nil && f.Transform.Name != primitive.Void {
-			fields = append(fields, spec.PartitionField{Name: source.Name, Transform: f.Transform})
+		if source := spec.Names(m.Schema().Fields, f.SourceID); source != nil && f.Transform.Name != primitive.Void {
+			fields = append(fields, ast.PartitionField{Column: source, Transform: f.Transform.Name, Width: f.Transform.Width})
 		}
 	}
 	return fields
@@ -219,7 +219,7 @@ func declaredPartitions(m *spec.Metadata) (fields []spec.PartitionField) {
 
 func partitionFields(declared []ast.PartitionField) (fields []spec.PartitionField) {
 	for _, f := range declared {
-		fields = append(fields, spec.PartitionField{Name: f.Column, Transform: primitive.Transform{Name: f.Transform, Width: f.Width}})
+		fields = append(fields, spec.PartitionField{Name: f.Column.String(), Transform: primitive.Transform{Name: f.Transform, Width: f.Width}})
 	}
 	return fields
 }

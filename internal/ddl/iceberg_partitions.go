@@ -116,10 +116,10 @@ func (f *partitionFilter) throughTruncation(like *ast.Like) ast.Expr {
 
 // find returns a field that some spec has had, or nil.
 func (f *partitionFilter) find(column *ast.ColumnRef, transform primitive.Transform) *spec.PartitionField {
-	at := spec.IndexOf(f.Schema.Fields, column.Path.String())
+	source := spec.Named(f.Schema.Fields, column.Path.String())
 	for _, s := range f.Meta.Specs {
 		for _, field := range s.Fields {
-			if at >= 0 && field.SourceID == f.Schema.Fields[at].ID && field.Transform == transform {
+			if source != nil && field.SourceID == source.ID && field.Transform == transform {
 				return &field
 			}
 		}

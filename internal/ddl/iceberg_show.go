@@ -43,7 +43,7 @@ func (t *icebergTable) describe(stmt *ast.Describe) (*statement.Work, error) {
 	} else if stmt.Style != ast.DescribePlain {
 		work := describeFormatted(t.shown(), fields)
 		work.Add(types.Value{Str: "# Partition Transform Information"}, types.NullValue, types.NullValue)
-		for _, f := range declaredPartitions(t.Meta) {
+		for _, f := range partitionFields(declaredPartitions(t.Meta)) {
 			work.AddText(f.Name, strings.ToUpper(f.Transform.String()), "")
 		}
 		return work, nil
@@ -103,12 +103,15 @@ func (t *icebergTable) showCreate(stmt *ast.ShowCreate) (*statement.Work, error)
 		columns = append(columns, strings.Join(c, " ")+commentSQL(f.Doc))
 	}
 	for _, f := range declaredPartitions(t.Meta) {
-		text := parser.QuoteIdent(strings.ToLower(f.Name))
-		if f.Transform.Width > 0 {
-			text = fmt.Sprintf("%d, %s", f.Transform.Width, text)
+		for i, name := range f.Column {
+			f.Column[i] = parser.QuoteIdent(strings.ToLower(name))
 		}
-		if f.Transform.Name != primitive.Identity {
-			text = strings.ToUpper(f.Transform.Name) + "(" + text + ")"
+		text := strings.Join(f.Column, ".")
+		if f.Width > 0 {
+			text = fmt.Sprintf("%d, %s", f.Width, text)
+		}
+		if f.Transform != primitive.Identity {
+			text = strings.ToUpper(f.Transform) + "(" + text + ")"
 		}
 		partitions = append(partitions, text)
 	}

@@ -76,7 +76,9 @@ func (t *target) prepareOutput(q *plan.Query, storing plan.Storing) error {
 		return err
 	}
 	storing.PartitionKeys, q.Storing = len(keys), &storing
-	cluster(q, keys, t.def)
+	if err := cluster(t.env, q, keys, t.def); err != nil {
+		return err
+	}
 	return t.env.Optimize(q)
 }
 

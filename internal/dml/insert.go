@@ -12,7 +12,6 @@ import (
 	"github.com/oribi-sql/oribi/internal/sql/analyzer"
 	"github.com/oribi-sql/oribi/internal/sql/ast"
 	"github.com/oribi-sql/oribi/internal/statement"
-	"github.com/oribi-sql/oribi/internal/table/fanout"
 	"github.com/oribi-sql/oribi/internal/types"
 )
 
@@ -85,7 +84,9 @@ func mapColumns(env *statement.Env, stmt *ast.Insert, def *catalog.Table) (value
 		fed = append(fed, i)
 	}
 	for _, entry := range stmt.Partition {
-		if catalog.ColumnIndex(def.PartitionColumns, entry.Column) < 0 {
+		if statement.IsIceberg(def) {
+			return nil, nil, errs.Query("an INSERT into an Iceberg table takes no PARTITION clause; give %s as any other column", entry.Column)
+		} else if catalog.ColumnIndex(def.PartitionColumns, entry.Column) < 0 {
 			return nil, nil, statement.NoSuchColumn(def, "partition column", entry.Column, def.PartitionColumns)
 		}
 		i, err := claim(entry.Column)
@@ -134,7 +135,9 @@ func Store(env *statement.Env, q *plan.Query, values []*expr.Expr, write *statem
 	if format.WritesFiles() {
 		q.Storing = &plan.Storing{Columns: len(q.Output), PartitionKeys: len(order)}
 	}
-	cluster(q, order, write.Def)
+	if err := cluster(env, q, order, write.Def); err != nil {
+		return nil, err
+	}
 	return &statement.Work{Plan: q, Target: write.Def.FullName(), Writes: true, Run: func(exec.Output) error {
 		writer, err := format.NewWriter(env, write)
 		if err != nil {
@@ -150,21 +153,6 @@ func Store(env *statement.Env, q *plan.Query, values []*expr.Expr, write *statem
 		}
 		return err
 	}}, env.Optimize(q)
-}
-
-// cluster sorts the rows for a table by the keys that its writer wants together, then by its SORT BY.
-func cluster(q *plan.Query, order []*expr.Expr, def *catalog.Table) {
-	// SORT BY ZORDER is sorted lexically too: the order only decides how well later scans prune.
-	for _, name := range def.SortColumns {
-		order = append(order, q.Output[catalog.ColumnIndex(def.Columns, name)].Ref())
-	}
-	if len(order) > 0 {
-		sort := &plan.Sort{Input: q.Root, Count: plan.NoLimit, SerialRows: fanout.ParallelRows}
-		for _, key := range order {
-			sort.Keys = append(sort.Keys, plan.SortKey{Expr: key})
-		}
-		q.Root = sort
-	}
 }
 
 // convert is function.Coerce, which cannot see that a column of the query holds only constants.

@@ -57,6 +57,8 @@ var definitions = []definition{
 	{"PARQUET_TIMESTAMP_TYPE", "How timestamps are written: INT96_NANOS, INT64_MILLIS, INT64_MICROS or INT64_NANOS.", true,
 		enum(func(o *Options) *TimestampType { return &o.ParquetTimestampType },
 			[]string{"INT96_NANOS", "INT64_MILLIS", "INT64_MICROS", "INT64_NANOS"})},
+	{"ICEBERG_BRANCH", "The branch of Iceberg tables that statements read and change. Empty means main.", false,
+		accessor{func(o *Options) string { return o.IcebergBranch }, func(o *Options, name string) error { o.IcebergBranch = name; return nil }}},
 	{"PARQUET_FILE_SIZE", "The size at which a write starts another Parquet file. 0 means 256 MB.", false,
 		size(func(o *Options) *int64 { return &o.ParquetFileSize }, 0)},
 	{"COMPRESSION_CODEC", "The codec of written Parquet files: SNAPPY if empty, or NONE, GZIP, ZSTD, ZSTD:level, LZ4.", false,

@@ -58,6 +58,7 @@ type Options struct {
 	ORCSchemaResolution                   SchemaResolution
 	ConvertLegacyHiveParquetUTCTimestamps bool
 	ParquetTimestampType                  TimestampType
+	IcebergBranch                         string // empty for main
 	ParquetFileSize                       int64  // 0 leaves it to the writer
 	CompressionCodec                      string // lower case, such as "zstd" or "none"; empty leaves it to the writer
 	CompressionLevel                      int    // 0 is the codec's default

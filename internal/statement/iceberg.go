@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -35,6 +36,9 @@ func (env *Env) IcebergTable(def *catalog.Table) (*iceberg.Table, error) {
 		return nil, err
 	}
 	t := iceberg.Open(def.FullName(), keeper, m)
+	if err := t.CheckOut(cmp.Or(env.Options.IcebergBranch, spec.MainBranch)); err != nil {
+		return nil, err
+	}
 	if err := env.confine(def, t); err != nil {
 		return nil, err
 	}

@@ -28,23 +28,32 @@ type AddColumns struct {
 type ReplaceColumns struct{ Columns []ColumnDef }
 
 // DropColumn is DROP [COLUMN].
-type DropColumn struct{ Name string }
+type DropColumn struct{ Name Path }
 
 // ChangeColumn is CHANGE [COLUMN] name definition.
 type ChangeColumn struct {
-	Name   string
+	Name   Path
 	Column ColumnDef
 }
 
 // RenameColumn is RENAME COLUMN name TO new.
-type RenameColumn struct{ Name, To string }
+type RenameColumn struct {
+	Name Path
+	To   string
+}
 
 // SetColumnComment is ALTER [COLUMN] name SET COMMENT.
-type SetColumnComment struct{ Name, Comment string }
+type SetColumnComment struct {
+	Name    Path
+	Comment string
+}
+
+// DropNotNull is ALTER [COLUMN] name DROP NOT NULL.
+type DropNotNull struct{ Name Path }
 
 // SetColumnDefault is ALTER [COLUMN] name SET DEFAULT or DROP DEFAULT.
 type SetColumnDefault struct {
-	Name    string
+	Name    Path
 	Default Expr // nil to drop it
 }
 
@@ -148,6 +157,7 @@ func (*ChangeColumn) alterAction()      {}
 func (*RenameColumn) alterAction()      {}
 func (*SetColumnComment) alterAction()  {}
 func (*SetColumnDefault) alterAction()  {}
+func (*DropNotNull) alterAction()       {}
 func (*SetColumnStats) alterAction()    {}
 func (*AddPartitions) alterAction()     {}
 func (*DropPartitions) alterAction()    {}

@@ -39,10 +39,12 @@ const (
 // ColumnDef declares a column.
 type ColumnDef struct {
 	Pos
+	Parent  Path // of the struct that ADD COLUMN puts it in, if any
 	Name    string
 	Type    types.Type
 	Comment *string
 	NotNull bool
+	Null    bool // it was declared NULL
 	Default Expr // nil if absent
 	// IcebergType is set for a type that only Iceberg tables have: timestamptz, time, uuid or fixed[n].
 	// Type is then the one that queries see.
@@ -86,7 +88,7 @@ type PartitionField struct {
 	// Transform is identity, bucket, truncate, year, month, day, hour or void.
 	Transform string
 	Width     int // the argument of bucket and truncate
-	Column    string
+	Column    Path
 }
 
 // ForeignKey is a FOREIGN KEY constraint, which is never enforced.

@@ -94,7 +94,7 @@ func (p *parser) alterAction() ast.AlterAction {
 	case p.acceptPhrase("unset", "tblproperties"):
 		return p.unsetProperties(false)
 	case p.acceptPair("rename", "column"):
-		name := p.name()
+		name := p.path()
 		p.expect("to")
 		return &ast.RenameColumn{Name: name, To: p.name()}
 	case p.acceptPhrase("rename", "to"):
@@ -103,7 +103,7 @@ func (p *parser) alterAction() ast.AlterAction {
 		return &ast.ReplaceColumns{Columns: parenList(p, p.columnDef)}
 	case p.accept("change"):
 		p.accept("column")
-		return &ast.ChangeColumn{Name: p.name(), Column: p.columnDef()}
+		return &ast.ChangeColumn{Name: p.path(), Column: p.columnDef()}
 	case p.accept("alter"):
 		return p.alterColumn()
 	case p.acceptPhrase("recover", "partitions"):
@@ -128,9 +128,9 @@ func (p *parser) alterAdd() ast.AlterAction {
 	ifNotExists := p.ifNotExists()
 	switch {
 	case p.accept("columns"):
-		return &ast.AddColumns{IfNotExists: ifNotExists || p.ifNotExists(), Columns: parenList(p, p.columnDef)}
+		return &ast.AddColumns{IfNotExists: ifNotExists || p.ifNotExists(), Columns: parenList(p, p.addedColumn)}
 	case p.accept("column"):
-		return &ast.AddColumns{IfNotExists: ifNotExists || p.ifNotExists(), Columns: []ast.ColumnDef{p.columnDef()}}
+		return &ast.AddColumns{IfNotExists: ifNotExists || p.ifNotExists(), Columns: []ast.ColumnDef{p.addedColumn()}}
 	case !p.at("partition"):
 		p.expectedKeyword()
 	}
@@ -157,6 +157,19 @@ func (p *parser) alterAdd() ast.AlterAction {
 	return add
 }
 
+// addedColumn parses a column, or with a dotted name, a field of a struct.
+func (p *parser) addedColumn() ast.ColumnDef {
+	var parent ast.Path
+	for p.peek().isSyntax(".") {
+		parent = append(parent, p.anyName())
+		p.checkDepth(len(parent))
+		p.advance()
+	}
+	column := p.columnDef()
+	column.Parent = parent
+	return column
+}
+
 func (p *parser) alterDrop() ast.AlterAction {
 	if ifExists := p.ifExists(); ifExists || p.atPair("partition", "(") {
 		drop := &ast.DropPartitions{IfExists: ifExists, Partition: p.partitionFilter(), Purge: p.accept("purge")}
@@ -169,7 +182,7 @@ func (p *parser) alterDrop() ast.AlterAction {
 		return &ast.DropRef{IsTag: isTag, IfExists: p.ifExists(), Name: p.name()}
 	}
 	p.accept("column")
-	return &ast.DropColumn{Name: p.name()}
+	return &ast.DropColumn{Name: p.path()}
 }
 
 func (p *parser) alterSet() ast.AlterAction {
@@ -199,8 +212,11 @@ func (p *parser) alterSet() ast.AlterAction {
 
 func (p *parser) alterColumn() ast.AlterAction {
 	p.accept("column")
-	name := p.name()
+	name := p.path()
 	switch {
+	case p.acceptPair("drop", "not"):
+		p.expect("null")
+		return &ast.DropNotNull{Name: name}
 	case p.acceptPhrase("drop", "default"):
 		return &ast.SetColumnDefault{Name: name}
 	case p.acceptPair("set", "default"):

@@ -208,6 +208,7 @@ func (p *parser) columnOptions(column *ast.ColumnDef) {
 			column.NotNull = true
 			return "NULL"
 		case p.accept("null"):
+			column.Null = true
 			return "NULL"
 		}
 		return ""

@@ -205,9 +205,11 @@ func (p *parser) mergeCase() ast.MergeCase {
 
 func (p *parser) optimize() ast.Statement {
 	s := &ast.Optimize{Table: p.tableName()}
-	if p.acceptPhrase("(", "file_size_threshold_mb", "=") {
-		s.FileSizeThresholdMB = new(p.integer())
-		p.expect(")")
+	if parenthesized := p.accept("("); parenthesized || p.at("file_size_threshold_mb") {
+		p.expect("file_size_threshold_mb", "=")
+		if s.FileSizeThresholdMB = new(p.integer()); parenthesized {
+			p.expect(")")
+		}
 	}
 	return s
 }
@@ -216,7 +218,7 @@ func (p *parser) optimize() ast.Statement {
 func (p *parser) partitionField() ast.PartitionField {
 	field := ast.PartitionField{Pos: p.pos(), Transform: "identity"}
 	if !p.peek().isSyntax("(") {
-		field.Column = p.name()
+		field.Column = p.path()
 		return field
 	}
 	field.Transform = strings.TrimSuffix(p.tok.text, "s")
@@ -230,7 +232,7 @@ func (p *parser) partitionField() ast.PartitionField {
 	default:
 		p.expectedKeyword()
 	}
-	field.Column = p.name()
+	field.Column = p.path()
 	p.expect(")")
 	return field
 }

@@ -42,7 +42,10 @@ func (tx *Tx) Commit(sameRows bool) (*spec.Metadata, error) {
 		if read := tx.table.Meta; current.Version != read.Version || current.SchemaID != read.SchemaID {
 			return tx.conflict("changed the columns or the format version")
 		}
-		now, err := loadContents(tx.ctx, tx.store, current, current.Current())
+		if current.Refs[tx.table.Branch].Type == spec.Tag {
+			return tx.conflict("put a tag in the place of the branch")
+		}
+		now, err := loadContents(tx.ctx, tx.store, current, current.Head(tx.table.Branch))
 		if err != nil {
 			return err
 		}
@@ -67,9 +70,10 @@ func (tx *Tx) Commit(sameRows bool) (*spec.Metadata, error) {
 		}
 		list := slices.Concat(added, addedDeletes, carried)
 		slices.SortStableFunc(list, func(a, b spec.Manifest) int { return cmp.Compare(a.ManifestContent(), b.ManifestContent()) })
-		summary := summarize(current.Current(), slices.Concat(tx.added, deletes), slices.Collect(maps.Values(gone)))
+		summary := summarize(current.Head(tx.table.Branch), slices.Concat(tx.added, deletes), slices.Collect(maps.Values(gone)))
 		summary["operation"] = tx.operation(sameRows)
-		return next.AddSnapshot(tx.ctx, tx.store, &spec.Snapshot{ID: snapshotID, Summary: summary, ManifestList: tx.newPath(catalogs.MetadataFolder(current), manifestListSuffix)}, list)
+		snapshot := &spec.Snapshot{ID: snapshotID, Summary: summary, ManifestList: tx.newPath(catalogs.MetadataFolder(current), manifestListSuffix)}
+		return next.AddSnapshot(tx.ctx, tx.store, tx.table.Branch, snapshot, list)
 	})
 }
 
@@ -104,7 +108,7 @@ func (tx *Tx) validate(now *contents) (gone map[spec.FileKey]*spec.File, err err
 	if err != nil {
 		return nil, err
 	}
-	if head, read := now.meta.Current(), tx.table.Snapshot; head == nil || read == nil || head.ID != read.ID {
+	if head, read := now.meta.Head(tx.table.Branch), tx.table.Snapshot; head == nil || read == nil || head.ID != read.ID {
 		if err := tx.compare(now, keysOf(live)); err != nil {
 			return nil, err
 		}

@@ -224,20 +224,27 @@ func (s *equalitySet) load(ctx context.Context, o *opener, mem *memory.Tracker) 
 			places[path[0]], layout.Columns = len(layout.Columns), append(layout.Columns, storedFields(o.fields[path[0]:][:1], lowerName)...)
 		}
 	}
+	// The keys are charged to the scan, for as long as that runs.
 	const bytesPerKey = 80
-	latest, key := map[string]int64{}, []byte{}
+	latest, key, charged := map[string]int64{}, []byte{}, int64(0)
 	for _, f := range s.files {
 		if err := eachRun(ctx, o.env.Store, f, layout, mem, func(_ *vector.Arena, rows vector.Batch) error {
 			keys, _ := s.keys(func(column int) (*vector.Vector, error) { return rows.Columns[places[column]], nil })
+			var grown int64
 			for row := range rows.Len {
 				key = appendKey(key[:0], keys, row)
+				known := len(latest)
 				latest[string(key)] = max(latest[string(key)], f.Sequence)
+				grown += int64((len(latest) - known) * (bytesPerKey + len(key)))
 			}
-			if !mem.Fits(int64(len(latest)) * int64(bytesPerKey+len(key))) {
+			if !mem.Fits(grown) {
 				return errs.Resources("the equality deletes of %s do not fit in memory; raise MEM_LIMIT, and OPTIMIZE the table", o.table.Title)
 			}
+			mem.Charge(grown)
+			charged += grown
 			return nil
 		}); err != nil {
+			mem.Charge(-charged)
 			return err
 		}
 	}

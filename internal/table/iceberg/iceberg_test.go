@@ -76,6 +76,13 @@ func (f *fixture) expect(script, want string) {
 	}
 }
 
+func (f *fixture) refuse(sql, cause string) {
+	f.Helper()
+	if _, err := sqltest.Rows(f.Context(), f.session, sql); err == nil || !strings.Contains(err.Error(), cause) {
+		f.Fatalf("%s\ngot the error %v, want one with %q", sql, err, cause)
+	}
+}
+
 func (f *fixture) begin() *iceberg.Tx {
 	own := f.engine.Catalog()
 	keeper := must(catalogs.New(own, "").Keeper(f.Context(), must(own.Table(f.Context(), "default", "t"))))
@@ -156,6 +163,35 @@ func TestOvertakenChanges(t *testing.T) {
 	}
 }
 
+func commitEqualityDeletes[Row any](f *fixture, file spec.File, rows []Row) {
+	var out bytes.Buffer
+	f.check(parquet.Write(&out, rows))
+	file.Status, file.Content, file.Format, file.Rows, file.Bytes = spec.Added, spec.EqualityDeletes, spec.Parquet, int64(len(rows)), int64(out.Len())
+	file.Path = filepath.Join(f.TempDir(), "deletes.parquet")
+	f.check(os.WriteFile(file.Path, out.Bytes(), 0o600))
+	tx := f.begin()
+	tx.AddFile(&file)
+	must(tx.Commit(false))
+}
+
+func TestEqualityDeletesOfAllPartitionsCountAgainstTheLimit(t *testing.T) {
+	f := open(t, t.TempDir())
+	f.run("CREATE TABLE t (a BIGINT, p INT) PARTITIONED BY SPEC (p) STORED AS ICEBERG")
+	keys := make([]struct {
+		A int64 `parquet:"a,id(1)"`
+	}, 100_000)
+	for i := range keys {
+		keys[i].A = int64(i)
+	}
+	for p := range int64(6) {
+		f.run(fmt.Sprintf("INSERT INTO t VALUES (-1, %d), (1, %[1]d)", p))
+		commitEqualityDeletes(f, spec.File{Partition: []types.Value{types.IntValue(p)}, EqualityIDs: []int{1}}, keys)
+	}
+	f.expect("SELECT sum(a) FROM t", "-6")
+	f.expect("SET MEM_LIMIT=40m; SELECT sum(a) FROM t WHERE p = 1", "-1")
+	f.refuse("SELECT sum(a) FROM t", "equality deletes of default.t do not fit")
+}
+
 func TestEqualityDeletes(t *testing.T) {
 	f := open(t, t.TempDir())
 	f.run(`CREATE TABLE t (a INT, b INT, s STRING, p INT) STORED AS ICEBERG; ALTER TABLE t SET PARTITION SPEC (p);
@@ -164,16 +200,7 @@ func TestEqualityDeletes(t *testing.T) {
 		B *int32 `parquet:"b,id(2)"`
 		A int32  `parquet:"a,id(1)"`
 	}
-	commit := func(file spec.File, rows ...pair) {
-		var out bytes.Buffer
-		f.check(parquet.Write(&out, rows))
-		file.Status, file.Content, file.Format, file.Rows, file.Bytes = spec.Added, spec.EqualityDeletes, spec.Parquet, int64(len(rows)), int64(out.Len())
-		file.Path = filepath.Join(t.TempDir(), "deletes.parquet")
-		f.check(os.WriteFile(file.Path, out.Bytes(), 0o600))
-		tx := f.begin()
-		tx.AddFile(&file)
-		must(tx.Commit(false))
-	}
+	commit := func(file spec.File, rows ...pair) { commitEqualityDeletes(f, file, rows) }
 	commit(spec.File{SpecID: 1, Partition: []types.Value{types.IntValue(1)}, EqualityIDs: []int{2, 1}}, pair{new(int32(2)), 1}, pair{nil, 3})
 	commit(spec.File{EqualityIDs: []int{1}}, pair{nil, 7})
 	const want = "kept, kept, later, other partition"
@@ -219,4 +246,28 @@ func BenchmarkSelectiveQuery(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestRepairForgetsOnlyMissingDataFiles(t *testing.T) {
+	f := open(t, t.TempDir())
+	f.run("CREATE TABLE t (i INT, p INT) PARTITIONED BY SPEC (p) STORED AS ICEBERG; INSERT INTO t VALUES (1, 1), (2, 2), (3, 2); DELETE FROM t WHERE i = 2")
+	remove := func(pattern string) {
+		f.check(os.Remove(must(filepath.Glob(filepath.Join(f.dir, "warehouse", "t", "data", pattern)))[0]))
+	}
+	remove("p=1/*")
+	f.refuse("SELECT i FROM t", "REPAIR_METADATA")
+	f.expect("ALTER TABLE t EXECUTE repair_metadata()", "1 missing data file(s) have been removed from the table.")
+	f.expect("SELECT i FROM t", "3")
+	remove("p=2/*-deletes.parquet")
+	f.refuse("ALTER TABLE t EXECUTE repair_metadata()", "deleted rows would come back")
+}
+
+func TestNamedCatalogsOfOtherTypes(t *testing.T) {
+	f, warehouse := open(t, t.TempDir()), t.TempDir()
+	f.check(os.WriteFile(filepath.Join(f.dir, "iceberg-catalogs.json"),
+		fmt.Appendf(nil, `{"folders": {"type": "hadoop", "warehouse": %q}, "own": {"type": "hive"}, "odd": {"type": "glue"}}`, warehouse), 0o600))
+	const create = "CREATE TABLE %s STORED AS ICEBERG TBLPROPERTIES ('iceberg.catalog'='%[1]s') AS SELECT 1 AS i"
+	f.expect(fmt.Sprintf(create, "own")+"; SELECT * FROM own", "1")
+	f.expect(fmt.Sprintf(create, "folders")+"; SELECT * FROM '"+warehouse+"/default/folders'", "1")
+	f.refuse(fmt.Sprintf(create, "odd"), "rest, hadoop or hive")
 }

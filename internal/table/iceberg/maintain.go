@@ -196,6 +196,34 @@ func (tx *Tx) listOwnFolder(dir string, depth int) (files []storage.FileInfo, er
 	return files, nil
 }
 
+// ForgetMissingFiles commits a snapshot without the data files that no longer exist, and returns how many.
+func (tx *Tx) ForgetMissingFiles() (int, error) {
+	files, err := tx.table.Files(tx.ctx, tx.store)
+	if err != nil {
+		return 0, err
+	}
+	isMissing := make([]bool, len(files))
+	if err := table.InParallelOn(tx.table.Meta.Location, len(files), func(i int) error {
+		_, err := tx.store.Stat(tx.ctx, files[i].Path)
+		switch isMissing[i] = errors.Is(err, fs.ErrNotExist); {
+		case !isMissing[i]:
+			return err
+		case files[i].Content != spec.Data:
+			return errs.Data("the delete file %s is missing, and without it deleted rows would come back; restore it, or roll the table back", files[i].Path)
+		}
+		return nil
+	}); err != nil {
+		return 0, err
+	}
+	for i, f := range files {
+		if isMissing[i] {
+			tx.removed[f] = true
+		}
+	}
+	_, err = tx.Commit(false)
+	return len(tx.removed), err
+}
+
 // SetStatistics records a sketch of the distinct values of each of some columns in the Tx's snapshot.
 func (tx *Tx) SetStatistics(ids []int, sketches []*spec.Sketch) error {
 	measured := tx.table.Snapshot

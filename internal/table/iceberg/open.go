@@ -3,6 +3,9 @@ package iceberg
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,7 +146,9 @@ func storedSplits(ctx context.Context, store *storage.Store, f *spec.File, layou
 
 func (o *opener) open(ctx context.Context, f listedFile) ([]scan.Split, error) {
 	stored, info, err := storedSplits(ctx, o.env.Store, f.File, o.layout)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; restore the file, or give up its rows with ALTER TABLE ... EXECUTE REPAIR_METADATA()", err)
+	} else if err != nil {
 		return nil, err
 	}
 	file := &dataFile{opener: o, listedFile: f}
@@ -284,7 +289,12 @@ func (f *dataFile) constant(column int) (types.Value, bool) {
 		return types.IntValue(f.Sequence), true
 	case FirstRowID:
 		return optional(f.FirstRowID), true
-	case RowID, LastUpdated:
+	case LastUpdated:
+		if f.FirstRowID == nil && f.table.Limited { // Being rewritten does not make a row from before version 3 a changed one.
+			return types.IntValue(f.Sequence), true
+		}
+		fallthrough
+	case RowID:
 		return types.NullValue, f.FirstRowID == nil
 	}
 	return types.Value{}, false

@@ -49,7 +49,7 @@ func (c *faultyCatalog) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			s := request.Updates[0].Snapshot
 			c.meta = c.meta.Successor()
 			c.meta.Snapshots, c.meta.LastSequence = append(c.meta.Snapshots, s), s.Sequence
-			c.meta.SetCurrent(s.ID)
+			c.meta.SetHead(spec.MainBranch, s.ID)
 		}
 		answer := c.answers[0]
 		if c.answers = c.answers[1:]; answer == http.StatusGatewayTimeout {

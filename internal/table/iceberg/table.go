@@ -76,6 +76,7 @@ type Table struct {
 	Meta     *spec.Metadata
 	Schema   *spec.Schema
 	Snapshot *spec.Snapshot // nil if the table was never written
+	Branch   string         // that a Tx commits to
 	// Percent, if Sampled, is how much of the table's bytes to read.
 	Sampled bool
 	Percent int
@@ -96,7 +97,16 @@ type Table struct {
 
 // Open returns the current snapshot of a table.
 func Open(title string, keeper catalogs.Keeper, m *spec.Metadata) *Table {
-	return &Table{Title: title, Meta: m, Schema: m.Schema(), Snapshot: m.Current(), keeper: keeper}
+	return &Table{Title: title, Meta: m, Schema: m.Schema(), Snapshot: m.Current(), Branch: spec.MainBranch, keeper: keeper}
+}
+
+// CheckOut turns a table that was just opened to a branch. If it lacks the branch, its first change starts that.
+func (t *Table) CheckOut(branch string) error {
+	if t.Meta.Refs[branch].Type == spec.Tag {
+		return errs.Query("%s of %s is a tag, not a branch; read it with FOR SYSTEM_VERSION AS OF", branch, t.Title)
+	}
+	t.Branch, t.Snapshot = branch, t.Meta.Head(branch)
+	return nil
 }
 
 // Name implements table.Table.

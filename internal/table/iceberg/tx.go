@@ -195,7 +195,7 @@ func (tx *Tx) newest() (base, current *spec.Metadata, err error) {
 // as it may still be on its way, so the error must not make anyone run the statement again.
 func (tx *Tx) settle(base, next *spec.Metadata, cause error) error {
 	now, err := tx.table.keeper.Load(context.WithoutCancel(tx.ctx))
-	if head := next.Current(); err == nil && head != nil && base.Snapshot(head.ID) == nil && now.Snapshot(head.ID) != nil {
+	if head := next.Head(tx.table.Branch); err == nil && head != nil && base.Snapshot(head.ID) == nil && now.Snapshot(head.ID) != nil {
 		return nil
 	}
 	return errs.Data("%s: %s; its files were kept. Look at DESCRIBE HISTORY before running the statement again", tx.table.Title, cause.Error())

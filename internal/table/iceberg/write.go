@@ -181,12 +181,7 @@ func recordMetrics(f *spec.File, metrics []format.Metrics, fields []spec.Field, 
 	f.Lower, f.Upper = map[int][]byte{}, map[int][]byte{}
 	for _, m := range metrics {
 		id := int(m.FieldID)
-		var names []string
-		siblings := fields
-		for _, i := range spec.Path(fields, id) {
-			names, siblings = append(names, siblings[i].Name), siblings[i].Type.Fields
-		}
-		mode, t := modeOf(strings.Join(names, ".")), spec.Find(fields, id).Type.Type
+		mode, t := modeOf(strings.Join(spec.Names(fields, id), ".")), spec.Find(fields, id).Type.Type
 		if f.Sizes[id] = m.Bytes; m.Repeated || mode == "none" {
 			continue
 		}

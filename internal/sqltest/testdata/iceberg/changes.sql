@@ -109,3 +109,14 @@ UPDATE wide SET id = 6 WHERE st.d = 5;
 SELECT id, st FROM wide;
 ----
 6 | {"a":5,"b":"e","c":"e","d":5}
+
+# Compaction does not count as a change to rows that were written before version 3.
+CREATE TABLE upgraded (i INT) STORED AS ICEBERG;
+INSERT INTO upgraded VALUES (1);
+INSERT INTO upgraded VALUES (2);
+ALTER TABLE upgraded SET TBLPROPERTIES ('format-version'='3');
+OPTIMIZE TABLE upgraded;
+SELECT i, _row_id IS NOT NULL, _last_updated_sequence_number FROM upgraded;
+----
+1 | true | 1
+2 | true | 2

@@ -129,5 +129,6 @@ func Describe(def *catalog.Table, m *spec.Metadata) *catalog.Table {
 			}
 		}
 	}
+	described.ZOrder = def.ZOrder && len(described.SortColumns) > 1
 	return described
 }

@@ -76,6 +76,27 @@ func IsREST(def *catalog.Table) bool {
 	return kind != BuiltIn && kind != HadoopTables && kind != HadoopCatalog
 }
 
+// Resolve replaces, in a new definition, the name of a catalog of type hadoop or hive by the properties that it stands for.
+func (c *Catalogs) Resolve(def *catalog.Table) error {
+	if !IsREST(def) {
+		return nil
+	}
+	config, err := c.config(def.Properties[CatalogProperty])
+	switch config.Type {
+	case "", "rest":
+	case "hive":
+		if def.Properties[CatalogProperty] = BuiltIn; config.URI != "" {
+			return errs.Query("%s: a catalog of type hive is the engine's own metastore, and takes no uri", c.configFile)
+		}
+		delete(def.Properties, IdentifierProperty)
+	case "hadoop":
+		def.Properties[CatalogProperty], def.Properties[LocationProperty] = HadoopCatalog, config.Warehouse
+	default:
+		return errs.Query("%s: the type of a catalog is rest, hadoop or hive, not %.60q", c.configFile, config.Type)
+	}
+	return err
+}
+
 // Identifier returns the namespaces and the name that a table has in another catalog.
 func Identifier(def *catalog.Table) []string {
 	return strings.Split(cmp.Or(def.Properties[IdentifierProperty], def.FullName()), ".")

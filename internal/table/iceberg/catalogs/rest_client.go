@@ -29,6 +29,7 @@ const (
 
 // restConfig is one entry of the file of catalogs. Secrets stay there, out of table properties.
 type restConfig struct {
+	Type       string `json:"type"` // rest if empty, or hadoop or hive
 	URI        string `json:"uri"`
 	Warehouse  string `json:"warehouse"`
 	Prefix     string `json:"prefix"`
@@ -63,19 +64,28 @@ func statusOf(err error) int {
 	return 0
 }
 
-// client reads the file each time, so that a catalog can be added or a secret changed without a restart.
-func (c *Catalogs) client(ctx context.Context, name string) (*restClient, error) {
+// config reads the file each time, so that a catalog can be added or a secret changed without a restart.
+func (c *Catalogs) config(name string) (restConfig, error) {
+	text, err := os.ReadFile(c.configFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return restConfig{}, nil
+	} else if err != nil {
+		return restConfig{}, err
+	}
 	var configs map[string]restConfig
-	if text, err := os.ReadFile(c.configFile); err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&configs); err != nil {
-			return nil, errs.Query("%s: %w", c.configFile, err)
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&configs); err != nil {
+		return restConfig{}, errs.Query("%s: %w", c.configFile, err)
+	}
+	return configs[name], nil
+}
+
+func (c *Catalogs) client(ctx context.Context, name string) (*restClient, error) {
+	config, err := c.config(name)
+	if err != nil {
 		return nil, err
 	}
-	config := configs[name]
 	if config.URI == "" {
 		return nil, errs.Query("there is no Iceberg catalog %.60q: use '%s', '%s' or '%s', or give its uri in %s", name, BuiltIn, HadoopTables, HadoopCatalog, c.configFile)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -151,14 +152,15 @@ func (m *Metadata) checkDropped(old, next *Schema) error {
 	return nil
 }
 
-// scalarColumn returns a column that rows can be partitioned or sorted by.
+// scalarColumn returns, under its dotted name, a field that rows can be partitioned or sorted by.
 func (m *Metadata) scalarColumn(name string) (Field, error) {
-	fields := m.Schema().Fields
-	at := IndexOf(fields, name)
-	if at < 0 || fields[at].Type.Nested != 0 {
+	found := Named(m.Schema().Fields, name)
+	if found == nil || found.Type.Nested != 0 {
 		return Field{}, errs.Query("the table has no scalar column %s", name)
 	}
-	return fields[at], nil
+	column := *found
+	column.Name = strings.Join(Names(m.Schema().Fields, found.ID), ".")
+	return column, nil
 }
 
 // SetSpec makes the table partitioned by fields, of which each has its Transform, and its column as Name.
@@ -270,11 +272,13 @@ func (m *Metadata) setOrder(fields []SortField) {
 	m.SortOrders, m.SortOrderID = append(m.SortOrders, order), order.ID
 }
 
-// SetCurrent moves the main branch to a snapshot.
-func (m *Metadata) SetCurrent(id int64) {
-	ref := m.Refs[MainBranch]
+// SetHead moves a branch to a snapshot, or starts it there.
+func (m *Metadata) SetHead(branch string, id int64) {
+	ref := m.Refs[branch]
 	ref.SnapshotID, ref.Type = id, Branch
-	m.Refs[MainBranch], m.SnapshotLog = ref, append(m.SnapshotLog, SnapshotLogged{m.LastUpdated, id})
+	if m.Refs[branch] = ref; branch == MainBranch {
+		m.SnapshotLog = append(m.SnapshotLog, SnapshotLogged{m.LastUpdated, id})
+	}
 }
 
 // RemoveSnapshots forgets snapshots and their statistics.

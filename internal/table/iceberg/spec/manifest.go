@@ -181,8 +181,8 @@ func (m *Metadata) WriteManifest(ctx context.Context, store *storage.Store, path
 }
 
 // AddSnapshot writes the manifest list of s, gives s its numbers, and makes it the current snapshot.
-func (m *Metadata) AddSnapshot(ctx context.Context, store *storage.Store, s *Snapshot, list []Manifest) (err error) {
-	if parent := m.Current(); parent != nil {
+func (m *Metadata) AddSnapshot(ctx context.Context, store *storage.Store, branch string, s *Snapshot, list []Manifest) (err error) {
+	if parent := m.Head(branch); parent != nil {
 		s.Parent = &parent.ID
 	}
 	if s.Time, s.SchemaID = m.LastUpdated, new(m.SchemaID); m.Version > 1 {
@@ -214,6 +214,6 @@ func (m *Metadata) AddSnapshot(ctx context.Context, store *storage.Store, s *Sna
 		m.NextRowID, s.AddedRows = new(*w.NextRowID()), new(*w.NextRowID()-*s.FirstRowID)
 	}
 	m.Snapshots = append(m.Snapshots, s)
-	m.SetCurrent(s.ID)
+	m.SetHead(branch, s.ID)
 	return store.WriteFile(ctx, s.ManifestList, out.Bytes())
 }

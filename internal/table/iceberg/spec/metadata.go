@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// MainBranch is the branch that queries read and statements write.
+	// MainBranch is the branch that statements read and write unless they are told another.
 	MainBranch = "main"
 	// MaxVersion is the newest format version that is understood.
 	MaxVersion = 3
@@ -341,9 +341,14 @@ func (m *Metadata) Snapshot(id int64) *Snapshot {
 }
 
 // Current returns the head of the main branch, or nil for a table that was never written.
-func (m *Metadata) Current() *Snapshot {
-	if ref, ok := m.Refs[MainBranch]; ok {
+func (m *Metadata) Current() *Snapshot { return m.Head(MainBranch) }
+
+// Head returns the newest snapshot of a branch. One that does not exist yet would start at Current.
+func (m *Metadata) Head(branch string) *Snapshot {
+	if ref, ok := m.Refs[branch]; ok {
 		return m.Snapshot(ref.SnapshotID)
+	} else if branch != MainBranch {
+		return m.Current()
 	}
 	return nil
 }

@@ -134,6 +134,26 @@ func Path(fields []Field, id int) []int {
 	return nil
 }
 
+// Names returns the names along the Path to a field.
+func Names(fields []Field, id int) (names []string) {
+	for _, i := range Path(fields, id) {
+		names, fields = append(names, fields[i].Name), fields[i].Type.Fields
+	}
+	return names
+}
+
+// Named returns the column with a name, or else the field of a struct with that dotted name, or nil.
+func Named(fields []Field, name string) *Field {
+	if at := IndexOf(fields, name); at >= 0 {
+		return &fields[at]
+	}
+	first, rest, _ := strings.Cut(name, ".")
+	if at := IndexOf(fields, first); at >= 0 && fields[at].Type.Nested == types.StructID {
+		return Named(fields[at].Type.Fields, rest)
+	}
+	return nil
+}
+
 // Find returns the field with an id at any depth, or nil.
 func Find(fields []Field, id int) *Field {
 	for i := range fields {
