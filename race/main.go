@@ -13,10 +13,10 @@ import (
 )
 
 type options struct {
-	workload, scale, data, mode, addr, only, skip, set, short, trino string
-	runs, clients                                                    int
-	want, floor                                                      float64
-	timeout, soak                                                    time.Duration
+	workload, scale, data, mode, addr, only, skip, set, short, trino, thinned string
+	runs, clients                                                             int
+	want, floor                                                               float64
+	timeout, soak                                                             time.Duration
 }
 
 // An engine runs one statement and returns every row, each value as text.
@@ -42,12 +42,15 @@ func main() {
 	flag.StringVar(&o.short, "crowd", "", "instead of racing, time many clients at once, and the query of this name beside them")
 	flag.IntVar(&o.clients, "clients", 16, "clients of -soak and -crowd")
 	flag.StringVar(&o.trino, "trino", "", "instead of racing, time the Trino at this URL alone, on the Parquet files")
+	flag.StringVar(&o.thinned, "iceberg", "", "instead of racing, time Iceberg tables against the Parquet files, also with 5% of the table of this name deleted")
 	flag.Parse()
 	run := race
 	if o.soak > 0 {
 		run = soak
 	} else if o.short != "" {
 		run = crowd
+	} else if o.thinned != "" {
+		run = iceberg
 	} else if o.workload == "sweep" {
 		run = sweep
 	}
