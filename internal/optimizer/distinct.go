@@ -51,6 +51,19 @@ func (o *optimizer) lowerDistinct(n *plan.Aggregate) plan.Node {
 	if parts, finals, ok := o.splitCalls(plain); ok && len(sets) == 1 && len(sets[0].inputs) > 0 {
 		return extended(o.lowerOneDistinct(n, sets[0], parts), finals...)
 	}
+	var lists [][]plan.Call
+	for _, set := range sets {
+		lists = append(lists, slices.Clone(set.calls))
+		for i := range set.calls {
+			lists[len(lists)-1][i].Distinct = true
+		}
+	}
+	if len(plain) > 0 {
+		lists = append(lists, plain)
+	}
+	if separate := o.separateDistinct(n, lists); separate != nil {
+		return separate
+	}
 	return o.lowerManyDistinct(n, sets, plain)
 }
 

@@ -63,7 +63,7 @@ var passes = []pass{
 
 // RuleNames returns the names that DISABLED_RULES can list.
 func RuleNames() []string {
-	names := []string{"fold_elements", "stripe_scans"} // parts of decorrelate and distribute
+	names := []string{"fold_elements", "separate_distinct", "stripe_scans"} // parts of required passes
 	seen := make(map[string]bool)
 	for _, p := range passes {
 		if !p.required && !seen[p.name] {
