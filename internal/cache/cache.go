@@ -63,6 +63,8 @@ type chunk struct {
 	readers  int
 	pinned   bool
 	element  *list.Element // in Cache.resident, while loaded
+	coding   *coding       // the last that covered it
+	demand   codingDemand  // of the scans that start with it
 }
 
 // New returns a cache that may use three quarters of the process's memory, and gives it back
@@ -85,30 +87,40 @@ func (c *Cache) Size() int64 { return c.mem.Used() }
 
 // acquire keeps the chunks of some columns from eviction until release, and reports for each
 // whether it is in memory or may be loaded. A chunk is expected to take the given bytes.
-func (c *Cache) acquire(s *split, columns []int, slots []slot, bytes int64) *entry {
+func (c *Cache) acquire(s *split, request *scan.Request, slots []slot, bytes int64) *entry {
 	key := s.inner.Key()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	e := c.entryOf(key)
+	e.readers++
+	c.clock++
+	for i, column := range request.Columns {
+		k := e.chunkOf(column)
+		coded := codedContent(k, request.Codings)
+		slots[i] = slot{chunk: k, content: coded, admitted: coded != nil || k.element != nil || c.admits(k, s.pinned, bytes)}
+		if k.readers++; coded == nil {
+			k.lastUsed = c.clock
+			c.touch(k, s.pinned)
+		}
+	}
+	return e
+}
+
+func (c *Cache) entryOf(key string) *entry {
 	e := c.entries[key]
 	if e == nil {
 		c.sweep()
 		e = &entry{chunks: map[int]*chunk{}}
 		c.entries[key] = e
 	}
-	e.readers++
-	c.clock++
-	for i, column := range columns {
-		k := e.chunks[column]
-		if k == nil {
-			k = new(chunk)
-			e.chunks[column] = k
-		}
-		slots[i].chunk, slots[i].admitted = k, k.element != nil || c.admits(k, s.pinned, bytes)
-		k.readers++
-		k.lastUsed = c.clock
-		c.touch(k, s.pinned)
-	}
 	return e
+}
+
+func (e *entry) chunkOf(column int) *chunk {
+	if e.chunks[column] == nil {
+		e.chunks[column] = new(chunk)
+	}
+	return e.chunks[column]
 }
 
 // maxLoadBytes bounds one chunk, and the scratch memory for loading it.
@@ -190,7 +202,7 @@ func (c *Cache) sweep() {
 	for key, e := range c.entries {
 		idle := e.readers == 0
 		for _, k := range e.chunks {
-			idle = idle && k.element == nil
+			idle = idle && k.element == nil && (k.coding == nil || k.coding.element == nil)
 		}
 		if idle {
 			delete(c.entries, key)

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -75,7 +76,7 @@ type slot struct {
 func (s *split) Open(ctx context.Context, request *scan.Request, mem *memory.Tracker) (scan.Reader, error) {
 	rows, columnar := s.inner.Rows()
 	r := &reader{split: s, ctx: ctx, request: request, mem: mem, slots: make([]slot, len(request.Columns))}
-	r.entry = s.cache.acquire(s, request.Columns, r.slots, rows*guessedRowBytes)
+	r.entry = s.cache.acquire(s, request, r.slots, rows*guessedRowBytes)
 	opened := false
 	defer func() {
 		if !opened {
@@ -117,7 +118,8 @@ type reader struct {
 // findLoaded picks up the chunks that are in memory, and returns the slots of the others.
 func (r *reader) findLoaded() (missing []int) {
 	for i := range r.slots {
-		if r.slots[i].content = r.slots[i].chunk.content.Load(); r.slots[i].content == nil {
+		s := &r.slots[i]
+		if s.content = cmp.Or(s.content, s.chunk.content.Load()); s.content == nil {
 			missing = append(missing, i)
 		}
 	}

@@ -19,6 +19,9 @@ import (
 // widestRange is the most integers that a table covers: more would not stay in the CPU's cache.
 const widestRange = 1 << 15
 
+// largestDictionary bounds the time and memory of building a table, which each worker does in one go.
+const largestDictionary = 1 << 18
+
 // A dependence says what an expression's value depends on.
 type dependence struct {
 	column  *expr.Expr // the only one, or nil
@@ -116,7 +119,7 @@ func (d domain) covers(e domain) bool {
 // domainOf returns the values that v may hold, if they can be listed.
 func domainOf(a *vector.Arena, v *vector.Vector) (domain, bool) {
 	if v.Kind == vector.Dict {
-		return domain{v.Dictionary.ID, 0, int64(v.Dictionary.Values.Len - 1)}, true
+		return domain{v.Dictionary.ID, 0, int64(v.Dictionary.Values.Len - 1)}, v.Dictionary.Values.Len <= largestDictionary
 	}
 	if !v.Kind.IsNarrow() {
 		return domain{}, false

@@ -35,6 +35,7 @@ type ScanEffort struct {
 	RowsRead, BytesRead        int64
 	CacheHits, CacheMisses     int64 // column chunks
 	RuntimeFilters             int
+	Codings                    int // columns of strings that came as codes of one dictionary
 	// FilteredSplits is the part of Pruned that is owed to runtime filters. They also dropped FilteredRows of RowsRead.
 	FilteredSplits, FilteredRows int64
 }
@@ -42,7 +43,7 @@ type ScanEffort struct {
 func (s *ScanEffort) add(t ScanEffort) {
 	*s = ScanEffort{s.Splits + t.Splits, s.Pruned + t.Pruned, s.PrunedRows + t.PrunedRows, s.PagesSkipped + t.PagesSkipped,
 		s.RowsRead + t.RowsRead, s.BytesRead + t.BytesRead, s.CacheHits + t.CacheHits, s.CacheMisses + t.CacheMisses,
-		max(s.RuntimeFilters, t.RuntimeFilters), s.FilteredSplits + t.FilteredSplits, s.FilteredRows + t.FilteredRows}
+		max(s.RuntimeFilters, t.RuntimeFilters), max(s.Codings, t.Codings), s.FilteredSplits + t.FilteredSplits, s.FilteredRows + t.FilteredRows}
 }
 
 // ran notes one run of the operator, between two readings of the workers' clock.
@@ -83,6 +84,7 @@ func (e *Effort) String() string {
 	note(s.PagesSkipped > 0, "pages-skipped=%d", s.PagesSkipped)
 	note(s.RuntimeFilters > 0, "runtime-filters=%d (saved %d splits, %d rows)", s.RuntimeFilters, s.FilteredSplits, s.FilteredRows)
 	note(s.CacheHits+s.CacheMisses > 0, "cache-hits=%d/%d", s.CacheHits, s.CacheHits+s.CacheMisses)
+	note(s.Codings > 0, "dictionaries=%d", s.Codings)
 	note(s.BytesRead > 0, "read=%s", byteCount(s.BytesRead))
 	return strings.Join(parts, " ")
 }

@@ -111,7 +111,7 @@ func (p *Participant) produce(run *production, request *Request) (err error) {
 	job.Participant = p
 	x := newExecution(p.ctx, &job)
 	defer func() {
-		x.mem.Close()
+		x.close()
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.profiles = append(p.profiles, x.profile)

@@ -274,8 +274,10 @@ const maxTableRows = 1 << 29
 // A joinTable is build rows, indexed by their keys.
 type joinTable struct {
 	vector.Batch
-	index  *hashtable.JoinIndex
-	ranges *rangeIndex // nil unless it is searched instead
+	mem     *memory.Tracker
+	lasting lastingMatches
+	index   *hashtable.JoinIndex
+	ranges  *rangeIndex // nil unless it is searched instead
 	// dictionaries holds each column of plain strings, which is handed on as row numbers.
 	dictionaries []*vector.Dictionary
 	// matched is nil unless the join tracks build rows. Workers only ever set its entries.
@@ -352,7 +354,7 @@ func (j *hashJoin) newTable(mem *memory.Tracker, a *vector.Arena, rows vector.Ba
 			return nil
 		}
 	}
-	t := &joinTable{Batch: rows, dictionaries: make([]*vector.Dictionary, len(rows.Columns))}
+	t := &joinTable{Batch: rows, mem: mem, dictionaries: make([]*vector.Dictionary, len(rows.Columns))}
 	for i, column := range rows.Columns {
 		if column.Kind == vector.String && rows.Len > 0 {
 			t.dictionaries[i] = vector.DictionaryOf(column)

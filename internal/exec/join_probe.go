@@ -5,7 +5,6 @@ import (
 
 	"github.com/oribi-sql/oribi/internal/exec/hashtable"
 	"github.com/oribi-sql/oribi/internal/function"
-	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/plan"
 	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/types"
@@ -86,40 +85,6 @@ func (j *hashJoin) match(w *worker, t *joinTable, rows vector.Batch, found findi
 		return j.examine(w, t, rows, candidates, found)
 	}
 	return j.followChains(w, t, rows, candidates, found)
-}
-
-// A dictionaryMatch is the build row for each entry of a dictionary that a worker has been probing with.
-type dictionaryMatch struct {
-	table      *joinTable
-	dictionary uint64
-	rowsSeen   int
-	rows       []int32 // empty until enough rows have come to pay for it
-}
-
-// lookUpByDictionary returns the partner of each row, if the key is a dictionary that has been looked
-// up as a whole. It handles only tables in which a key has one row.
-func (j *hashJoin) lookUpByDictionary(w *worker, t *joinTable, rows vector.Batch) (partners []int32, ok bool) {
-	if len(j.keys) != 1 || j.keys[0].NullsMatch || rows.Columns[0].Kind != vector.Dict || t.index.Next != nil || t.Len == 0 {
-		return nil, false
-	}
-	a, key, m := w.arena, rows.Columns[0], j.dictionaries.of(w)
-	if m.table != t || m.dictionary != key.Dictionary.ID {
-		*m = dictionaryMatch{table: t, dictionary: key.Dictionary.ID, rows: m.rows[:0]}
-	}
-	entries := key.Dictionary.Values
-	if m.rowsSeen += rows.Len; m.rowsSeen < entries.Len {
-		return nil, false
-	}
-	if len(m.rows) == 0 {
-		found := t.index.Lookup(a, vector.Batch{Len: entries.Len, Columns: []*vector.Vector{entries}})
-		present, safe, none := isRow(a, found), vector.Zeroed[int32](a, entries.Len), vector.Make[int32](a, entries.Len)
-		simd.Blend(safe, present, found, safe)
-		simd.And(present, present, vector.Same(a, entries, vector.Gather(a, t.Columns[0], safe)))
-		simd.Fill(none, hashtable.NoRow)
-		m.rows = memory.Grow(j.mem, m.rows, entries.Len)
-		simd.Blend(m.rows, present, found, none)
-	}
-	return vector.Int32s(a, vector.Gather(a, vector.Of(a, m.rows), vector.Int32s(a, key.Codes))), true
 }
 
 // followChains takes all probe rows one step along their chains at a time, so that the cache misses

@@ -20,6 +20,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/interrupt"
 	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/plan"
+	"github.com/oribi-sql/oribi/internal/scan"
 	"github.com/oribi-sql/oribi/internal/spill"
 	"github.com/oribi-sql/oribi/internal/table"
 	"github.com/oribi-sql/oribi/internal/table/fanout"
@@ -74,7 +75,9 @@ type execution struct {
 	top       bool      // it runs the top of the plan, rather than a fragment
 	pulled    map[*plan.Exchange]bool
 	claim     *claim
-	recursing bool // operators may be run again and again
+	recursing bool                   // operators may be run again and again
+	keys      map[expr.ColumnID]bool // see keyColumns
+	codings   []scan.Coding
 }
 
 // An operator is one run of a plan node.
@@ -102,6 +105,13 @@ func newExecution(ctx context.Context, job *Job) *execution {
 	return x
 }
 
+func (x *execution) close() {
+	x.mem.Close()
+	for _, coding := range x.codings {
+		coding.Release()
+	}
+}
+
 // Run executes a job. It returns the profile even if it fails.
 func Run(ctx context.Context, job *Job, out Output) (profile *Profile, err error) {
 	x := newExecution(ctx, job)
@@ -112,7 +122,7 @@ func Run(ctx context.Context, job *Job, out Output) (profile *Profile, err error
 		} else { // its fragments may still be reading shared rows from this memory
 			profile.Include("coordinator", job.Participant.Close())
 		}
-		x.mem.Close()
+		x.close()
 	}()
 	defer errs.Recover(&err)
 	root := &operator{execution: x, mem: x.mem, stats: profile.output}

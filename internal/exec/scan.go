@@ -58,6 +58,10 @@ func (op *operator) scan(n *plan.Scan, d demand) error {
 	for _, at := range selection.reads {
 		request.Columns, request.Constraints = append(request.Columns, n.Positions[at]), append(request.Constraints, constraints[at])
 	}
+	if request.Codings, err = op.codingsFor(n, splits, d.columns, rows); err != nil {
+		return err
+	}
+	effort.Codings = len(request.Codings)
 	efforts := make([]ScanEffort, len(op.workers))
 	defer func() {
 		c := request.Counters

@@ -35,6 +35,8 @@ type Request struct {
 	// leave out rows that break one. It need not: the executor applies the predicates anyway.
 	Constraints []*Constraint
 	Counters    *Counters
+	// Codings are for the cache, to which wrappers pass them on.
+	Codings []Coding
 }
 
 // A Reader steps through a split in runs of rows.
@@ -67,4 +69,7 @@ type Stats struct {
 type Cache interface {
 	// Wrap returns a split that serves the same rows through the cache. A pinned one is evicted last.
 	Wrap(split Split, pinned bool) Split
+	// Coding returns nil until the same column of the same splits has been asked for often enough
+	// to pay for one. Splits are those that Wrap gave, or Wrappers of them.
+	Coding(request CodingRequest) (Coding, error)
 }

@@ -69,6 +69,12 @@ func (o Order) split(a *vector.Arena, v, bound *vector.Vector) (before, tied []b
 		simd.Between(before, values, limit, math.Inf(1))
 		simd.Not(before, before) // which puts NaN first
 		simd.Between(tied, values, limit, limit)
+	case v.SortedDictionary() != nil:
+		code, found := v.Dictionary.Search(bound.Str(0))
+		before, tied = vector.Between(a, v.Codes, 0, int64(code)-1), vector.Zeroed[bool](a, v.Len)
+		if found {
+			tied = vector.Between(a, v.Codes, int64(code), int64(code))
+		}
 	case v.Kind == vector.String || v.Kind == vector.Dict:
 		before, tied = vector.Make[bool](a, v.Len), vector.Make[bool](a, v.Len)
 		strs, limit := vector.Strs(a, v), bound.Str(0)

@@ -40,6 +40,9 @@ func (d *digits) addKey(v *vector.Vector, order Order) {
 	if v.Nulls != nil {
 		d.addField(vector.Of(a, v.Nulls), order.NullsFirst)
 	}
+	if v.SortedDictionary() != nil {
+		v = vector.Ordinals(a, v)
+	}
 	switch v.Kind {
 	case vector.Int128:
 		high, low := vector.Make[int64](a, v.Len), vector.Make[int64](a, v.Len)

@@ -102,7 +102,7 @@ func TestAnswersHoldUnderAMemoryLimit(t *testing.T) {
 			t.Errorf("%s\ngot %q, %v\nwant %q", sql, got, err, want)
 		}
 	}
-	if _, err := r.runWith("MEM_LIMIT=8m;SCRATCH_LIMIT=0", pressureQueries[0]); errs.ClassOf(err) != errs.OutOfResources {
+	if _, err := r.runWith("MEM_LIMIT=8m;SCRATCH_LIMIT=0;DISABLE_DATA_CACHE=true", pressureQueries[0]); errs.ClassOf(err) != errs.OutOfResources {
 		t.Errorf("with nowhere to spill: %v", err)
 	}
 }

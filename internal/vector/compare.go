@@ -45,6 +45,9 @@ func Compare(v *Vector, i int, w *Vector, j int) int {
 
 // Same returns the mask of the rows in which Compare finds v and w equal.
 func Same(a *Arena, v, w *Vector) []bool {
+	if d := v.SortedDictionary(); d != nil && d == w.SortedDictionary() {
+		v, w = Ordinals(a, v), Ordinals(a, w)
+	}
 	same := Make[bool](a, v.Len)
 	switch kind := max(v.Kind, w.Kind); kind {
 	case Int8:

@@ -13,6 +13,7 @@ package vector
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -92,6 +93,8 @@ type Dictionary struct {
 	// Lasting is set, before the dictionary is handed on, if its memory lasts until the plan has been run.
 	// It is then never copied, and its entries are hashed only once.
 	Lasting bool
+	// Sorted is set if the entries rise strictly, so that codes compare as their strings do. It is then Lasting too.
+	Sorted bool
 
 	rowsHashed atomic.Int64
 	hashed     atomic.Pointer[[]int64]
@@ -103,6 +106,31 @@ var lastDictionaryID atomic.Uint64
 func NewDictionary(values *Vector) *Dictionary {
 	return &Dictionary{ID: lastDictionaryID.Add(1), Values: values}
 }
+
+// NewSortedDictionary copies strings that rise strictly to kept, which must outlast the plans that use them.
+func NewSortedDictionary(kept, scratch *Arena, values *Vector) *Dictionary {
+	d := NewDictionary(Clone(kept, values))
+	words := Copy(kept, Values[int64](hashable(scratch, d.Values)))
+	d.Lasting, d.Sorted = true, true
+	d.hashed.Store(&words)
+	return d
+}
+
+// Search returns the first entry of a Sorted dictionary that is not below s, and whether it equals s.
+func (d *Dictionary) Search(s *Str) (code int, found bool) {
+	return slices.BinarySearchFunc(Values[Str](d.Values), s, func(entry Str, s *Str) int { return entry.Compare(s) })
+}
+
+// SortedDictionary returns v's dictionary if it has one that is Sorted, and else nil.
+func (v *Vector) SortedDictionary() *Dictionary {
+	if v.Kind == Dict && v.Dictionary.Sorted {
+		return v.Dictionary
+	}
+	return nil
+}
+
+// Ordinals returns the codes of a Dict with its NULLs.
+func Ordinals(a *Arena, v *Vector) *Vector { return WithNulls(a, v.Codes, v.Nulls) }
 
 // A Batch is Len rows. It may have no columns.
 type Batch struct {

@@ -26,7 +26,7 @@ type Groups struct {
 	mem         *memory.Tracker
 	keyTypes    []types.Type
 	arena       *vector.Arena
-	keys        []*vector.Builder
+	keys        []*vector.Appender
 	table       simd.Buckets
 	hashes      []uint64 // of the groups that are in table
 	hashed      int      // how many those are
@@ -54,7 +54,7 @@ func (g *Groups) Reset() {
 	g.arena.Reset()
 	g.keys, g.hashed = g.keys[:0], 0
 	for _, t := range g.keyTypes {
-		g.keys = append(g.keys, vector.NewBuilder(g.arena, t, 0))
+		g.keys = append(g.keys, vector.NewAppender(g.arena, t))
 	}
 	clear(g.table)
 	g.direct.reset()
@@ -106,7 +106,7 @@ func (g *Groups) Assign(a *vector.Arena, keys vector.Batch) []int32 {
 	}
 	newKeys := keys.Gather(a, missing)
 	var numbers []int32
-	if g.MayRepeat && g.interned == nil && !slices.ContainsFunc(keys.Columns, func(v *vector.Vector) bool { return v.Kind == vector.Dict }) {
+	if g.MayRepeat && g.interned == nil && !slices.ContainsFunc(keys.Columns, func(v *vector.Vector) bool { return v.Kind == vector.Dict && !v.Dictionary.Sorted }) {
 		numbers = vector.Sequence(a, g.Len(), len(missing))
 		g.appendKeys(a, newKeys)
 	} else {
@@ -118,7 +118,7 @@ func (g *Groups) Assign(a *vector.Arena, keys vector.Batch) []int32 {
 
 func (g *Groups) appendKeys(a *vector.Arena, keys vector.Batch) {
 	for i, key := range g.keys {
-		key.AppendVector(a, keys.Columns[i])
+		key.Append(a, keys.Columns[i])
 	}
 }
 

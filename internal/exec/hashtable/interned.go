@@ -39,7 +39,7 @@ func newInterned(a *vector.Arena, g *Groups, keys vector.Batch) *interned {
 	for i, v := range keys.Columns {
 		span := uint64(v.Max - v.Min)
 		sparse := v.Kind.IsNarrow() && span >= minInternedRange && span < maxInternedRange && keys.Len >= minInternedRange*internedSparseness
-		if !sparse && (v.Kind != vector.Dict || v.Dictionary.Values.Len > maxInternedDictionary) {
+		if !sparse && (v.Kind != vector.Dict || v.Dictionary.Values.Len > maxInternedDictionary || v.Dictionary.Sorted && v.Dictionary.Values.Len > maxInternedRange) {
 			continue
 		}
 		values := NewGroups(g.mem, g.keyTypes[i:i+1], max(g.direct.credit, maxInternedRange))

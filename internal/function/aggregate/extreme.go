@@ -107,6 +107,8 @@ type numberPicker struct {
 	presence
 }
 
+const fewGroups = 256
+
 func (s *numberPicker) merge(a *vector.Arena, in rows) error { return s.update(a, in) }
 
 func (s *numberPicker) update(a *vector.Arena, in rows) error {
@@ -131,6 +133,12 @@ func (s *numberPicker) update(a *vector.Arena, in rows) error {
 	case in.groups == nil:
 		lo, hi := vector.Measure(v)
 		s.narrow[0] = min(s.narrow[0], lo^s.flip, hi^s.flip)
+	case in.total > fewGroups: // most see too few rows for a branch to be predictable
+		best, flip := s.narrow, s.flip
+		for i, x := range vector.Int64s(a, v) {
+			group := &best[in.groups[i]]
+			*group = min(*group, x^flip)
+		}
 	default:
 		best, flip := s.narrow, s.flip
 		for i, x := range vector.Int64s(a, v) {

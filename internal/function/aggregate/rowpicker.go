@@ -14,7 +14,7 @@ import (
 type rowStore struct {
 	arena   *vector.Arena
 	rowType types.Type
-	fields  []*vector.Builder
+	fields  []*vector.Appender
 }
 
 func newRowStore(mem *memory.Tracker, p *Program, spec *stateSpec) *rowStore {
@@ -28,7 +28,7 @@ func newRowStore(mem *memory.Tracker, p *Program, spec *stateSpec) *rowStore {
 func emptyRowStore(mem *memory.Tracker, t types.Type) *rowStore {
 	s := &rowStore{arena: vector.NewArena(mem), rowType: t}
 	for _, field := range t.Fields {
-		s.fields = append(s.fields, vector.NewBuilder(s.arena, field.Type, 0))
+		s.fields = append(s.fields, vector.NewAppender(s.arena, field.Type))
 	}
 	return s
 }
@@ -37,7 +37,7 @@ func (s *rowStore) len() int { return s.fields[0].Len() }
 
 func (s *rowStore) append(a *vector.Arena, columns []*vector.Vector) {
 	for i, field := range s.fields {
-		field.AppendVector(a, columns[i])
+		field.Append(a, columns[i])
 	}
 }
 
@@ -58,6 +58,8 @@ type rowPicker struct {
 	// counted on from the end of store.
 	chosen []int32
 	ranks  []int64 // of each group's chosen row, which spare most rows a look at it
+	// coded is the Sorted dictionary of all keys so far, if they have one. Its codes are then the ranks.
+	coded *vector.Dictionary
 }
 
 const noChoice = -1
@@ -72,6 +74,8 @@ func (s *rowPicker) ranksOf(a *vector.Arena, keys *vector.Vector) []int64 {
 	ranks := vector.Zeroed[int64](a, keys.Len)
 	switch {
 	case s.prefer == first:
+	case s.coded != nil:
+		vector.CopySlots(vector.Of(a, ranks), 0, keys.Codes)
 	case keys.Kind.IsNarrow():
 		vector.CopySlots(vector.Of(a, ranks), 0, keys)
 	case keys.Kind == vector.Int128:
@@ -97,7 +101,10 @@ func (s *rowPicker) ranksOf(a *vector.Arena, keys *vector.Vector) []int64 {
 
 func (s *rowPicker) update(a *vector.Arena, in rows) error {
 	s.chosen, s.ranks = grown(s.mem, s.chosen, in.total, noChoice), grown(s.mem, s.ranks, in.total, math.MaxInt64)
-	groups, keys := in.groupOfEach(a), vector.Flatten(a, in.Columns[0])
+	groups, keys := in.groupOfEach(a), in.Columns[0]
+	if s.follow(a, keys.SortedDictionary()); s.coded == nil {
+		keys = vector.Flatten(a, keys)
+	}
 	ranks, held, contending := s.ranksOf(a, keys), vector.Make[int64](a, in.Len), vector.Make[bool](a, in.Len)
 	simd.Gather(held, s.ranks, groups)
 	simd.LessEqual(contending, ranks, held)
@@ -111,7 +118,7 @@ func (s *rowPicker) update(a *vector.Arena, in rows) error {
 			if chosen >= end {
 				rival, rivalRow = keys, int(chosen-end)
 			}
-			if ranks[row] > s.ranks[group] || !s.prefers(keys, int(row), rival, rivalRow) {
+			if ranks[row] > s.ranks[group] || s.coded != nil || !s.prefers(keys, int(row), rival, rivalRow) {
 				continue
 			}
 		}
@@ -129,12 +136,29 @@ func (s *rowPicker) update(a *vector.Arena, in rows) error {
 	return nil
 }
 
+// follow ranks by the codes of d if the first keys have it, and anew by value once others come.
+func (s *rowPicker) follow(a *vector.Arena, d *vector.Dictionary) {
+	if s.store.len() == 0 {
+		s.coded = d
+	}
+	if s.coded == nil || s.coded == d {
+		return
+	}
+	s.coded = nil
+	ranks := s.ranksOf(a, vector.Flatten(a, s.store.fields[0].Peek(a)))
+	for group, row := range s.chosen {
+		if row != noChoice {
+			s.ranks[group] = ranks[row]
+		}
+	}
+}
+
 func (s *rowPicker) prefers(v *vector.Vector, i int, w *vector.Vector, j int) bool {
 	switch {
 	case s.prefer == first:
 		return false
 	case v.Kind == vector.String:
-		return vector.Values[vector.Str](v)[i].Compare(&vector.Values[vector.Str](w)[j]) == s.prefer
+		return vector.Values[vector.Str](v)[i].Compare(w.Str(j)) == s.prefer
 	}
 	return vector.Compare(v, i, w, j) == s.prefer
 }

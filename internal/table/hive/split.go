@@ -77,6 +77,9 @@ func (s *split) Stats(column int) scan.Stats {
 	}
 }
 
+// Unwrap implements scan.Wrapper.
+func (s *split) Unwrap() scan.Split { return s.Split }
+
 // Footprint implements scan.Remote.
 func (s *split) Footprint(ctx context.Context, columns []int) *scan.Footprint {
 	return scan.FootprintOf(ctx, s.Split, scan.ColumnsBelow(columns, len(s.file.layout.Columns)))

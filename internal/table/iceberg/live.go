@@ -44,6 +44,9 @@ func (s *liveSplit) Stats(column int) scan.Stats {
 	return s.Split.Stats(column)
 }
 
+// Unwrap implements scan.Wrapper.
+func (s *liveSplit) Unwrap() scan.Split { return s.Split }
+
 // Footprint implements scan.Remote.
 func (s *liveSplit) Footprint(ctx context.Context, columns []int) *scan.Footprint {
 	return scan.FootprintOf(ctx, s.Split, columns)
@@ -54,7 +57,7 @@ func (s *liveSplit) Open(ctx context.Context, request *scan.Request, mem *memory
 		return s.Split.Open(ctx, request, mem)
 	}
 	r := &liveReader{split: s, places: make([]int, len(request.Columns)), keyPlaces: map[int]int{}}
-	inner := &scan.Request{Counters: request.Counters}
+	inner := &scan.Request{Counters: request.Counters, Codings: request.Codings}
 	for i, column := range request.Columns {
 		if r.places[i] = -1; column == s.file.positionColumn() {
 			continue

@@ -46,6 +46,9 @@ func (s *split) Stats(column int) scan.Stats {
 	return scan.Stats{}
 }
 
+// Unwrap implements scan.Wrapper.
+func (s *split) Unwrap() scan.Split { return s.Split }
+
 // Footprint implements scan.Remote.
 func (s *split) Footprint(ctx context.Context, columns []int) *scan.Footprint {
 	return scan.FootprintOf(ctx, s.Split, slices.DeleteFunc(scan.ColumnsBelow(columns, len(s.file.table.Schema.Fields)), func(column int) bool {
@@ -63,7 +66,7 @@ func (s *split) Open(ctx context.Context, request *scan.Request, mem *memory.Tra
 		return s.Split.Open(ctx, request, mem)
 	}
 	r := &reader{file: f, columns: request.Columns, places: make([]int, len(request.Columns))}
-	inner := &scan.Request{Counters: request.Counters}
+	inner := &scan.Request{Counters: request.Counters, Codings: request.Codings}
 	for i, column := range request.Columns {
 		if _, constant := f.constant(column); constant {
 			continue
