@@ -97,7 +97,7 @@ type shape struct {
 	id               types.ID
 	precision, scale uint8
 	length           int32
-	index            int
+	index, origin    int
 	text             string // a function's name, or a literal
 	operands         string
 	number           int128.Int
@@ -118,7 +118,7 @@ func (c *compiler) usable(index int) bool {
 // shared adds a step unless a usable one has the same shape.
 func (c *compiler) shared(key shape, s step) int {
 	t := s.node.Type
-	if t.IsNested() && s.kind != inputStep || s.node.Volatile {
+	if t.IsNested() && s.kind != inputStep {
 		return c.add(s)
 	}
 	key.op, key.id, key.precision, key.scale, key.length = s.node.Op, t.ID, t.Precision, t.Scale, t.Length
@@ -211,7 +211,7 @@ func (c *compiler) lowerKernel(e *expr.Expr, guard int) int {
 		t := operands[i].Type // casts that change no value share their operand's step
 		signature = append(binary.AppendUvarint(signature, uint64(arg)), byte(t.ID), t.Scale)
 	}
-	return c.shared(shape{index: e.Index, text: e.Name, operands: string(signature)}, s)
+	return c.shared(shape{index: e.Index, origin: e.Origin, text: e.Name, operands: string(signature)}, s)
 }
 
 // lowerOperands puts each operand of a condition under the guard of the rows that reach it.

@@ -150,16 +150,22 @@ var errUnwanted = errors.New("no more rows are wanted")
 func (op *operator) newRequest(n *plan.Exchange, d demand) (Request, error) {
 	// The fragments below cannot run subplans themselves, so those that they need run now.
 	var err error
-	plan.Walk(n, func(node plan.Node) {
+	var prepare func(node plan.Node)
+	prepare = func(node plan.Node) {
 		for _, e := range node.Exprs() {
 			if err == nil {
 				_, err = op.bind(*e)
 			}
 		}
 		if scan, ok := node.(*plan.SharedScan); ok && err == nil && op.top {
-			_, err = op.sharedRowsOf(scan.Source)
+			if shared := op.Plan.SharedPlan(scan.Source); shared != nil && len(shared.Rounds) > 0 {
+				plan.Walk(shared.Root, prepare) // its recursion runs it, and it has no exchange
+			} else {
+				_, err = op.sharedRowsOf(scan.Source)
+			}
 		}
-	})
+	}
+	plan.Walk(n, prepare)
 	request := Request{Exchange: op.Participant.numbers[n], Columns: d.columns, Params: op.params.clone()}
 	for _, f := range d.filters {
 		keys, ok := f.test.(*keyFilter)

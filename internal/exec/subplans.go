@@ -102,12 +102,12 @@ func (op *operator) sharedRowsOf(id expr.ColumnID) (*sharedRows, error) {
 	if known, ok := op.shared.Load(id); ok {
 		return known.(*sharedRows), nil
 	}
-	i := slices.IndexFunc(op.Plan.Shared, func(s *plan.Shared) bool { return s.ID == id })
-	if i < 0 {
+	shared := op.Plan.SharedPlan(id)
+	if shared == nil {
 		return nil, nil
 	}
 	rows := op.newSharedRows()
-	err := op.pull(op.Plan.Shared[i].Root, demand{columns: op.Plan.Shared[i].Columns, consume: rows.add})
+	err := op.pull(shared.Root, demand{columns: shared.Columns, consume: rows.add})
 	op.shared.Store(id, rows)
 	return rows, err
 }
@@ -176,14 +176,28 @@ func (op *operator) recursive(n *plan.Recursive, d demand) error {
 			}
 			return d.consume(w, pick(w.arena, rows, wanted))
 		}})
-		if last, ok := op.shared.Swap(n.ID, next); ok {
-			last.(*sharedRows).close()
-		}
+		op.forgetRound(n.ID)
+		op.shared.Store(n.ID, next)
 		if err != nil || next.count() == 0 {
 			return err
 		}
 	}
 	return errs.Resources("a recursive query still finds rows after %d rounds; give it a condition that ends it", maxRecursion)
+}
+
+// forgetRound frees the last round of a recursion, and the subplans that were computed from it.
+func (op *operator) forgetRound(recursion expr.ColumnID) {
+	forget := func(id expr.ColumnID) {
+		if rows, ok := op.shared.LoadAndDelete(id); ok {
+			rows.(*sharedRows).close()
+		}
+	}
+	forget(recursion)
+	for _, s := range op.Plan.Shared {
+		if slices.Contains(s.Rounds, recursion) {
+			forget(s.ID)
+		}
+	}
 }
 
 func typesOf(columns []expr.Column) []types.Type {

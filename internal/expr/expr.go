@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/oribi-sql/oribi/internal/types"
 )
@@ -66,10 +67,13 @@ type Expr struct {
 	Fallible bool     // Call: some values of its arguments are errors, as with to_timestamp()
 	ID       ColumnID // ColumnRef, Param
 	Index    int      // Field
-	Type     types.Type
-	Args     []*Expr
-	Name     string      // Call: the function. ColumnRef: its name, for people only.
-	Value    types.Value // Literal
+	// Origin, for a volatile Call, is the same in all copies of one call in the text, which give one value
+	// for a row. Equal ignores it.
+	Origin int
+	Type   types.Type
+	Args   []*Expr
+	Name   string      // Call: the function. ColumnRef: its name, for people only.
+	Value  types.Value // Literal
 }
 
 // The BOOLEAN literals.
@@ -209,6 +213,17 @@ func (e *Expr) Any(test func(*Expr) bool) bool {
 		}
 	}
 	return false
+}
+
+var lastOrigin atomic.Int64
+
+// NewCall returns a call of a function that has been typed.
+func NewCall(name string, t types.Type, args []*Expr, volatile, fallible bool) *Expr {
+	call := &Expr{Op: Call, Name: name, Type: t, Args: args, Volatile: volatile, Fallible: fallible}
+	if volatile {
+		call.Origin = int(lastOrigin.Add(1))
+	}
+	return call
 }
 
 // IsVolatile reports whether two evaluations on the same row may differ.

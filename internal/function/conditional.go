@@ -12,6 +12,20 @@ func operator(op expr.Op) expansion {
 	return func(ctx *Context, args []*expr.Expr) (*expr.Expr, error) { return Operator(ctx, op, args...) }
 }
 
+// onStrings casts CHAR and VARCHAR arguments to STRING first. Impala's functions give no other kind of text.
+func onStrings(expand expansion) expansion {
+	return func(ctx *Context, args []*expr.Expr) (_ *expr.Expr, err error) {
+		for i, arg := range args {
+			if arg.Type.IsText() {
+				if args[i], err = Cast(ctx, arg, text); err != nil {
+					return nil, err
+				}
+			}
+		}
+		return expand(ctx, args)
+	}
+}
+
 func isNotNull(e *expr.Expr) *expr.Expr {
 	return expr.Predicate(expr.Not, expr.Predicate(expr.IsNull, e))
 }
@@ -48,7 +62,7 @@ func nullIf(ctx *Context, args []*expr.Expr) (*expr.Expr, error) {
 	if equal.Args[0].Type.Equal(equal.Args[1].Type) {
 		result = equal.Args[0].Type
 	}
-	return Operator(ctx, expr.Case, equal, expr.NewNull(result), args[0])
+	return Call(ctx, "if", equal, expr.NewNull(result), args[0])
 }
 
 func decode(ctx *Context, args []*expr.Expr) (*expr.Expr, error) {
@@ -80,17 +94,17 @@ func init() {
 	register("Conditional",
 		&Scalar{Name: "if", Doc: "The second argument if the first is TRUE, else the third.",
 			Examples:  []Example{{"if(1 < 2, 'yes', 'no')", "yes"}},
-			Overloads: []Overload{takes(boolean, anything, anything).means(anything, operator(expr.Case))}},
+			Overloads: []Overload{takes(boolean, anything, anything).means(anything, onStrings(operator(expr.Case)))}},
 		&Scalar{Name: "coalesce", Doc: "The first argument that is not NULL.",
 			Examples:  []Example{{"coalesce(NULL, 2, 3)", "2"}},
-			Overloads: []Overload{takes(anything).many().means(anything, operator(expr.Coalesce))}},
+			Overloads: []Overload{takes(anything).many().means(anything, onStrings(operator(expr.Coalesce)))}},
 		&Scalar{Name: "ifnull", Aliases: []string{"isnull", "nvl"}, Doc: "The first argument, or the second if that is NULL.",
 			Examples:  []Example{{"ifnull(NULL, 'none')", "none"}},
-			Overloads: []Overload{takes(anything, anything).means(anything, operator(expr.Coalesce))}},
+			Overloads: []Overload{takes(anything, anything).means(anything, onStrings(operator(expr.Coalesce)))}},
 		&Scalar{Name: "nvl2", Doc: "The second argument if the first is not NULL, else the third.",
 			Examples: []Example{{"nvl2(NULL, 1, 2)", "2"}},
 			Overloads: []Overload{takes(anything, anything, anything).means(anything, func(ctx *Context, args []*expr.Expr) (*expr.Expr, error) {
-				return Operator(ctx, expr.Case, isNotNull(args[0]), args[1], args[2])
+				return Call(ctx, "if", isNotNull(args[0]), args[1], args[2])
 			})}},
 		&Scalar{Name: "nullif", Doc: "NULL if the arguments are equal, else the first.",
 			Examples:  []Example{{"nullif(5, 5)", "NULL"}},

@@ -77,6 +77,9 @@ var (
 		"YEAR": yearPart, "QUARTER": quarterPart, "MONTH": monthPart, "WEEK": weekPart, "DAY": dayPart, "DOY": dayOfYearPart,
 		"HOUR": hourPart, "MINUTE": minutePart, "SECOND": secondPart, "MILLISECOND": {unit: time.Millisecond, cycle: 60_000},
 		"MICROSECOND": {unit: time.Microsecond, cycle: 60_000_000}, "EPOCH": {unit: time.Second},
+		"DOW":     {ofDay: func(days int) int { return dayOfWeekPart.ofDay(days) - 1 }},
+		"ISODOW":  {ofDay: func(days int) int { return types.Weekday(days) + 1 }},
+		"ISOYEAR": {ofDay: func(days int) int { year, _ := types.ISOWeek(days); return year }},
 	}
 )
 
@@ -265,7 +268,7 @@ func init() {
 		clockPart("millisecond", "The milliseconds within the second.", millisecond, "250"),
 		naming("dayname", "The English name of the day of the week.", dayOfWeekPart, 7, func(day int) string { return time.Weekday(day - 1).String() }, "Friday"),
 		naming("monthname", "The English name of the month.", monthPart, 12, func(month int) string { return time.Month(month).String() }, "May"),
-		&Scalar{Name: "extract", Doc: "Also written `extract(unit FROM t)`. Units: YEAR, QUARTER, MONTH, WEEK, DAY, DOY, HOUR, MINUTE, SECOND, MILLISECOND and MICROSECOND (both with the seconds), and EPOCH.",
+		&Scalar{Name: "extract", Doc: "Also written `extract(unit FROM t)`. Units: YEAR, QUARTER, MONTH, WEEK, DAY, DOY, DOW (0 for Sunday), ISODOW (1 for Monday), ISOYEAR, HOUR, MINUTE, SECOND, MILLISECOND and MICROSECOND (both with the seconds), and EPOCH.",
 			Examples:  []Example{{"extract(QUARTER FROM DATE '2024-05-17')", "2"}},
 			Overloads: forEach(temporalTypes, func(t types.Type) Overload { return withUnit(t, bigint, dateParts, measure.extract) })},
 		&Scalar{Name: "date_part", Doc: "`extract` with the unit first.", Examples: []Example{{"date_part('epoch', '1970-01-02')", "86400"}},

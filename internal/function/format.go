@@ -13,8 +13,8 @@ import (
 )
 
 // CastFormat is a cast between text and a DATE or TIMESTAMP that follows a pattern. The pattern is
-// given as it stands between its quotes, with its backslashes.
-func CastFormat(ctx *Context, e *expr.Expr, to types.Type, format string) (*expr.Expr, error) {
+// given as it stands between its quotes, with its backslashes. With try, text that does not follow it is NULL.
+func CastFormat(ctx *Context, e *expr.Expr, to types.Type, format string, try bool) (*expr.Expr, error) {
 	name := "$format"
 	switch {
 	case e.Type.ID == types.NullID:
@@ -28,6 +28,9 @@ func CastFormat(ctx *Context, e *expr.Expr, to types.Type, format string) (*expr
 	}
 	if _, err := datefmt.SQL(format, datefmt.Use{Parsing: isTemporal(to), DateOnly: min(to.ID, e.Type.ID) == types.DateID}); err != nil {
 		return nil, err
+	}
+	if try && isTemporal(to) {
+		name += "_or_null"
 	}
 	call, err := Call(ctx, name, e, textLiteral(format))
 	if err != nil {
@@ -122,11 +125,13 @@ func init() {
 		&Scalar{Name: "$format", Overloads: forEach(temporalTypes, sql.writing)},
 		&Scalar{Name: "$parse_date", Overloads: []Overload{sql.reading(date)}},
 		&Scalar{Name: "$parse_timestamp", Overloads: []Overload{sql.reading(timestamp)}},
+		&Scalar{Name: "$parse_date_or_null", Overloads: []Overload{sql.reading(date).trying()}},
+		&Scalar{Name: "$parse_timestamp_or_null", Overloads: []Overload{sql.reading(timestamp).trying()}},
 	)
 	register(dateFunctions,
 		&Scalar{Name: "from_timestamp", Aliases: []string{"date_format"}, Doc: "Writes a timestamp by a pattern of `yyyy`, `MM`, `MMM`, `dd`, `HH`, `mm`, `ss` and `SSS`.",
 			Examples: []Example{{"from_timestamp('2024-05-17 13:45:30', 'dd MMM yyyy')", "17 May 2024"}}, Overloads: forEach(temporalTypes, java.writing)},
-		&Scalar{Name: "to_timestamp", Doc: "Reads text by a pattern as in `from_timestamp`, which may end in an offset such as `+hh:mm`. Of a number, the time that many seconds after 1970.",
+		&Scalar{Name: "to_timestamp", Doc: "Reads text by a pattern as in `from_timestamp`, which may end in an offset such as `+hh:mm`. As in Impala, text past the pattern is ignored, even `PM`. Of a number, the time that many seconds after 1970.",
 			Examples:  []Example{{"to_timestamp('5/17/2024', 'M/d/yyyy')", "2024-05-17 00:00:00"}, {"to_timestamp(60)", "1970-01-01 00:01:00"}},
 			Overloads: []Overload{java.reading(timestamp), takes(bigint).means(timestamp, casting(timestamp))}},
 		&Scalar{Name: "to_date", Doc: "The date of a timestamp, as text.", Examples: []Example{{"to_date('2024-05-17 13:45:30')", "2024-05-17"}},

@@ -65,8 +65,8 @@ func fixedUnits(units string, unit time.Duration) []*Scalar {
 // one of YEAR to NANOSECOND, in the singular or plural.
 func Interval(ctx *Context, t, count *expr.Expr, unit string, subtract bool) (*expr.Expr, error) {
 	name := strings.TrimSuffix(strings.ToLower(unit), "s") + "s"
-	if name == "months" {
-		name = "$months"
+	if name == "months" || name == "quarters" {
+		name = "$" + name
 	}
 	if subtract {
 		return Call(ctx, name+"_sub", t, count)
@@ -130,6 +130,7 @@ func init() {
 		func(sign int) []Overload { return addingMonths(sign, true) }, "2024-03-31 12:00:00", "2024-01-31 12:00:00")
 	months[0].Aliases = []string{"add_months"}
 	register("", addAndSub("$months", "", func(sign int) []Overload { return addingMonths(sign, false) }, "", "")...)
+	register("", addAndSub("$quarters", "", func(sign int) []Overload { return addingMonths(3*sign, false) }, "", "")...)
 	for _, pair := range [][]*Scalar{
 		addAndSub("years", "", func(sign int) []Overload { return addingMonths(12*sign, false) }, "2025-02-28 12:00:00", "2023-02-28 12:00:00"),
 		months, fixedUnits("weeks", 7*oneDay), days, fixedUnits("hours", time.Hour), fixedUnits("minutes", time.Minute), fixedUnits("seconds", time.Second),

@@ -96,7 +96,7 @@ func extreme(name, doc string, better expr.Op, example Example) *Scalar {
 			return best
 		})}})
 	return &Scalar{Name: name, Doc: doc, Examples: []Example{example},
-		Overloads: []Overload{takes(anything).many().means(anything, func(ctx *Context, args []*expr.Expr) (*expr.Expr, error) {
+		Overloads: []Overload{takes(anything).many().means(anything, onStrings(func(ctx *Context, args []*expr.Expr) (*expr.Expr, error) {
 			args, err := unify(ctx, args...)
 			if err != nil {
 				return nil, err
@@ -105,7 +105,7 @@ func extreme(name, doc string, better expr.Op, example Example) *Scalar {
 				return expr.NewNull(tinyint), nil
 			}
 			return Call(ctx, "$"+name, args...)
-		})}}
+		}))}}
 }
 
 func positiveRemainder(f *kernel.Frame) int64 {

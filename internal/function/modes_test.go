@@ -83,7 +83,7 @@ func TestTypes(t *testing.T) {
 		"127 + 1": "SMALLINT", "1 / 2": "DOUBLE", "1e3": "SMALLINT", "0.050": "DECIMAL(3,3)", "1e39": "DOUBLE", "9223372036854775808": "DECIMAL(19,0)",
 		"1.5 + 10.25": "DECIMAL(5,2)", "1.5 * 10.25": "DECIMAL(7,3)", "1.5 / 10.25": "DECIMAL(9,6)", "10.25 % 1.5": "DECIMAL(3,2)",
 		"cast(1 AS DECIMAL(38,10)) * cast(1 AS DECIMAL(38,10))":   "DECIMAL(38,6)",
-		"coalesce(cast('a' AS CHAR(5)), cast('b' AS VARCHAR(2)))": "VARCHAR(5)", "if(true, DATE '2024-01-01', now())": "TIMESTAMP",
+		"coalesce(cast('a' AS CHAR(5)), cast('b' AS VARCHAR(2)))": "STRING", "if(true, DATE '2024-01-01', now())": "TIMESTAMP",
 	} {
 		if _, got, err := evaluate(options.Default(), sql); err != nil || got.String() != want {
 			t.Errorf("%s has type %s (%v), want %s", sql, got, err, want)

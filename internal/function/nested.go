@@ -68,6 +68,39 @@ func collection(id types.ID, partNames ...string) expansion {
 	}
 }
 
+// ofCommonType casts the arguments to one type, and calls another function.
+func ofCommonType(name string) expansion {
+	return func(ctx *Context, args []*expr.Expr) (*expr.Expr, error) {
+		args, err := unify(ctx, args...)
+		if err != nil {
+			return nil, err
+		}
+		return Call(ctx, name, args...)
+	}
+}
+
+func concatenateArrays(f *kernel.Frame, args []*vector.Vector) *vector.Vector {
+	a, total := f.Arena, 0
+	items, starts := a.Vectors(len(args)), make([]int32, len(args))
+	for i, arg := range args {
+		packed, rows := vector.PackSpans(a, vector.Values[vector.Span](kernel.Expand(a, arg, f.Len)))
+		items[i], starts[i] = vector.Gather(a, arg.Children[0], rows), int32(total)
+		args[i], total = vector.NewList(a, packed, items[i]), total+len(rows)
+	}
+	spans, rows := vector.Make[vector.Span](a, f.Len), vector.Make[int32](a, total)[:0]
+	for row := range spans {
+		first := len(rows)
+		for i, arg := range args {
+			span := vector.Values[vector.Span](arg)[row]
+			for item := range span.Len {
+				rows = append(rows, starts[i]+span.Offset+item)
+			}
+		}
+		spans[row] = vector.Span{Offset: int32(first), Len: int32(len(rows) - first)}
+	}
+	return vector.NewList(a, spans, vector.Gather(a, vector.Concat(a, items), rows))
+}
+
 func structOf(names []string, values []*expr.Expr) *expr.Expr {
 	fields := make([]types.Field, len(values))
 	for i, value := range values {
@@ -222,6 +255,7 @@ func init() {
 	register("",
 		&Scalar{Name: "$collect", Overloads: []Overload{takes().maybe(anything).many().seeingNulls().gives(anything, collect)}},
 		&Scalar{Name: "$struct", Overloads: []Overload{takes(anything).many().seeingNulls().gives(anything, assemble)}},
+		&Scalar{Name: "$concat", Overloads: []Overload{takes(anyArray).many().typedBy(likeFirst).gives(anyArray, concatenateArrays)}},
 		&Scalar{Name: "$value", Overloads: []Overload{takes(anyMap, anything).typedBy(elementType).seeingNulls().gives(anything, picking(find))}},
 		&Scalar{Name: "$position", Overloads: []Overload{takes(anything, anything).gives(integer, positionFromOne)}},
 		&Scalar{Name: "$contains", Overloads: []Overload{takes(anything, anything).gives(boolean, contains)}},

@@ -78,7 +78,7 @@ func comparableOperands(ctx *Context, args []*expr.Expr) ([]*expr.Expr, error) {
 }
 
 func hasTimeOfDay(e *expr.Expr) bool {
-	t, ok := types.ParseTimestamp([]byte(e.Value.Str))
+	t, ok := types.TimestampParser(true)([]byte(e.Value.Str))
 	_, nanos := types.SplitTimestamp(t)
 	return ok && nanos != 0
 }

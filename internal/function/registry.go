@@ -119,7 +119,7 @@ func Call(ctx *Context, name string, args ...*expr.Expr) (*expr.Expr, error) {
 			return nil, errs.Query("%s: %w", strings.TrimPrefix(name, "$"), err)
 		}
 	}
-	return &expr.Expr{Op: expr.Call, Name: f.Name, Type: result, Args: args, Volatile: overload.kernel.Volatile, Fallible: overload.fallible}, nil
+	return expr.NewCall(f.Name, result, args, overload.kernel.Volatile, overload.fallible), nil
 }
 
 // best returns the overload that needs the mildest casts, and of several the first.
@@ -239,6 +239,12 @@ func (o Overload) seeingNulls() Overload {
 // failing keeps a call above the filters and joins that may shield it from bad values.
 func (o Overload) failing() Overload {
 	o.fallible = true
+	return o
+}
+
+// trying makes a row NULL where it would fail.
+func (o Overload) trying() Overload {
+	o.fallible, o.kernel.NullOnError = false, true
 	return o
 }
 

@@ -55,7 +55,7 @@ func typeOf(_ *Context, args []*expr.Expr) (*expr.Expr, error) {
 
 func init() {
 	register("Miscellaneous",
-		sessionText("current_database", "The database that USE chose.", func(ctx *Context) string { return ctx.Database }),
+		sessionText("current_database", "The database that USE chose.", func(ctx *Context) string { return ctx.Database }, "current_catalog"),
 		sessionText("user", "The user of the session.", func(ctx *Context) string { return ctx.User }, "current_user", "session_user", "effective_user", "logged_in_user"),
 		sessionText("current_session", "The identifier of the session.", func(ctx *Context) string { return ctx.Session }, "current_sid"),
 		sessionText("coordinator", "The host that took the statement.", func(ctx *Context) string { return ctx.Coordinator }),

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/oribi-sql/oribi/internal/errs"
@@ -122,89 +121,6 @@ func trimming(left, right bool) func(counting) []Overload {
 	}
 }
 
-// flipLetters changes the case of the 26 ASCII letters from first on, eight bytes at a time.
-func flipLetters(s []byte, first byte) {
-	flip := func(word uint64) uint64 {
-		low := word &^ highBits
-		letters := (low + ones*uint64(0x80-first)) &^ (low + ones*uint64(0x80-first-26)) &^ word & highBits
-		return word ^ letters>>2
-	}
-	if len(s) < 8 {
-		for i, c := range s {
-			s[i] = byte(flip(uint64(c)))
-		}
-		return
-	}
-	last := flip(binary.LittleEndian.Uint64(s[len(s)-8:]))
-	for rest := s; len(rest) > 8; rest = rest[8:] {
-		binary.LittleEndian.PutUint64(rest, flip(binary.LittleEndian.Uint64(rest)))
-	}
-	binary.LittleEndian.PutUint64(s[len(s)-8:], last)
-}
-
-// appendCased appends s in unicode.UpperCase or LowerCase. Counting in bytes changes only ASCII letters.
-func appendCased(dst, s []byte, u units, to int) []byte {
-	first := byte('a')
-	if to == unicode.LowerCase {
-		first = 'A'
-	}
-	for len(s) > 0 {
-		plain := len(s)
-		if u == inCharacters {
-			plain = asciiPrefix(s)
-		}
-		dst = append(dst, s[:plain]...)
-		flipLetters(dst[len(dst)-plain:], first)
-		for s = s[plain:]; len(s) > 0 && s[0] >= utf8.RuneSelf; {
-			r, size := utf8.DecodeRune(s)
-			if r == utf8.RuneError {
-				dst = append(dst, s[:size]...)
-			} else {
-				dst = utf8.AppendRune(dst, unicode.To(to, r))
-			}
-			s = s[size:]
-		}
-	}
-	return dst
-}
-
-func changingCase(to int) []Overload {
-	return []Overload{takes(text).gives(text, kernel.Builds(func(f *kernel.Frame, dst []byte) []byte {
-		return appendCased(dst, f.Text(0), unitsOf(f), to)
-	}))}
-}
-
-// caseBits has the bit that tells the case for each small ASCII letter, and spaceBits for white space.
-var caseBits, spaceBits = caseBitFor("abcdefghijklmnopqrstuvwxyz"), caseBitFor(" \t\n\v\f\r")
-
-func caseBitFor(members string) (table [256]byte) {
-	for _, c := range members {
-		table[c] = 'a' ^ 'A'
-	}
-	return table
-}
-
-func capitalize(f *kernel.Frame, dst []byte) []byte {
-	u, to := unitsOf(f), unicode.UpperCase
-	s := f.Text(0)
-	if asciiPrefix(s) == len(s) {
-		dst = appendCased(dst, s, inBytes, unicode.LowerCase)
-		previous := byte(' ')
-		for i, c := range dst {
-			dst[i], previous = c^caseBits[c]&spaceBits[previous], c
-		}
-		return dst
-	}
-	for len(s) > 0 {
-		unit := s[:u.first(s)]
-		dst, s, to = appendCased(dst, unit, u, to), s[len(unit):], unicode.LowerCase
-		if r, _ := utf8.DecodeRune(unit); unicode.IsSpace(r) {
-			to = unicode.UpperCase
-		}
-	}
-	return dst
-}
-
 func concatenate(f *kernel.Frame, dst []byte) []byte {
 	for i := range f.Count() {
 		part := f.Text(i)
@@ -233,12 +149,12 @@ func join(f *kernel.Frame, dst []byte) []byte {
 func concatOrOr(ctx *Context, args []*expr.Expr) (*expr.Expr, error) {
 	x, y := args[0].Type, args[1].Type
 	switch {
-	case x.StoredAsBytes() && y.StoredAsBytes():
+	case x.StoredAsBytes() && y.StoredAsBytes(), x.ID == types.ArrayID && y.ID == types.ArrayID:
 		return Call(ctx, "concat", args...)
 	case x.ID <= types.BooleanID && y.ID <= types.BooleanID:
 		return Operator(ctx, expr.Or, args...)
 	}
-	return nil, errs.Query("|| takes two strings or two BOOLEANs, not (%s)", typeList(args))
+	return nil, errs.Query("|| takes two strings, two arrays or two BOOLEANs, not (%s)", typeList(args))
 }
 
 // appendRepeated appends copies of s, if the result is allowed.
@@ -342,12 +258,12 @@ func init() {
 				u, s := unitsOf(f), f.Text(0)
 				return s[u.skip(s, int64(u.count(s))-max(f.Int(1), 0)):]
 			}))}},
-		&Scalar{Name: "lower", Aliases: []string{"lcase"}, Doc: "In lower case.", Examples: []Example{{"lower('ÉCOLE')", "école"}}, Overloads: changingCase(unicode.LowerCase)},
-		&Scalar{Name: "upper", Aliases: []string{"ucase"}, Doc: "In upper case.", Examples: []Example{{"upper('école')", "ÉCOLE"}}, Overloads: changingCase(unicode.UpperCase)},
-		&Scalar{Name: "initcap", Doc: "Each word with a capital, and the rest in lower case.", Examples: []Example{{"initcap('new YORK')", "New York"}},
-			Overloads: []Overload{takes(text).gives(text, kernel.Builds(capitalize))}},
-		&Scalar{Name: "concat", Doc: "The strings end to end, or NULL if any is NULL.", Examples: []Example{{"concat('or', 'i', 'bi')", "oribi"}},
-			Overloads: forEach([]types.Type{text, binaryText}, func(t types.Type) Overload { return takes(t).many().gives(t, kernel.Builds(concatenate)) })},
+		&Scalar{Name: "is_valid_utf8", Doc: "Whether the bytes of a string are UTF-8.", Examples: []Example{{"is_valid_utf8(unhex('C328'))", "false"}},
+			Overloads: []Overload{takes(text).gives(boolean, kernel.Bools(func(f *kernel.Frame) bool { return utf8.Valid(f.Text(0)) }))}},
+		&Scalar{Name: "concat", Doc: "The strings or arrays end to end, or NULL if any is NULL.",
+			Examples: []Example{{"concat('or', 'i', 'bi')", "oribi"}, {"concat(array(1), array(2, 300))", "[1,2,300]"}},
+			Overloads: append(forEach(byteTypes, func(t types.Type) Overload { return takes(t).many().gives(t, kernel.Builds(concatenate)) }),
+				takes(anyArray).many().means(anyArray, ofCommonType("$concat")))},
 		&Scalar{Name: "concat_ws", Doc: "The strings that are not NULL, with the first argument between them.", Examples: []Example{{"concat_ws('-', 'a', NULL, 'b')", "a-b"}},
 			Overloads: []Overload{takes(text, text).many().seeingNulls().gives(text, kernel.Builds(join))}},
 		&Scalar{Name: "repeat", Doc: "Joins n copies of a string.", Examples: []Example{{"repeat('ab', 3)", "ababab"}},

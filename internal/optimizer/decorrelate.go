@@ -48,21 +48,25 @@ func (o *optimizer) renew(root plan.Node) []expr.Column {
 	return slices.Clone(root.Columns())
 }
 
-// readsLastRound reports whether a tree depends on the round of a recursive query around it.
-func (o *optimizer) readsLastRound(root plan.Node) (reads bool) {
-	var stable expr.ColumnSet
-	for _, s := range o.query.Shared {
-		stable.Add(s.ID)
-	}
+func (o *optimizer) readsLastRound(root plan.Node) bool { return len(o.roundsRead(root)) > 0 }
+
+// roundsRead lists the recursive queries around a tree on whose round it depends.
+func (o *optimizer) roundsRead(root plan.Node) (rounds []expr.ColumnID) {
+	var inside expr.ColumnSet
 	plan.Walk(root, func(node plan.Node) {
 		switch n := node.(type) {
 		case *plan.Recursive:
-			stable.Add(n.ID)
+			inside.Add(n.ID)
 		case *plan.SharedScan:
-			reads = reads || !stable.Has(n.Source)
+			if shared := o.query.SharedPlan(n.Source); shared != nil {
+				rounds = append(rounds, shared.Rounds...)
+			} else {
+				rounds = append(rounds, n.Source)
+			}
 		}
 	})
-	return reads
+	slices.Sort(rounds)
+	return slices.DeleteFunc(slices.Compact(rounds), inside.Has)
 }
 
 func (o *optimizer) decorrelate() error {

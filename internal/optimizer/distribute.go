@@ -16,7 +16,7 @@ func (o *optimizer) distribute() error {
 	for _, root := range o.query.Roots() {
 		if root == &o.query.Root && o.query.Storing != nil && o.query.Root.Info().EstimatedRows >= spreadWriteRows {
 			gather(root, o.placeWrite(o.query))
-		} else {
+		} else if !o.readsLastRound(*root) { // an exchange runs only once
 			gather(root, o.place(root))
 		}
 	}

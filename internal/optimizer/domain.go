@@ -23,10 +23,6 @@ type domain struct {
 
 // joinOnDomain replaces a dependent join with one on the outer columns.
 func (o *optimizer) joinOnDomain(n *plan.Join, outer expr.ColumnSet) plan.Node {
-	if o.readsLastRound(n.Left) {
-		o.fail(errs.Query("the recursive part of a WITH query supports correlated subqueries only with plain conditions"))
-		return n
-	}
 	d := &domain{optimizer: o}
 	scan := &plan.SharedScan{Output: slices.Clone(n.Left.Columns())}
 	for i, c := range scan.Output {
@@ -46,7 +42,7 @@ func (o *optimizer) joinOnDomain(n *plan.Join, outer expr.ColumnSet) plan.Node {
 }
 
 func (o *optimizer) share(root plan.Node, columns []expr.Column) *plan.Shared {
-	shared := &plan.Shared{ID: o.query.NewID(), Root: root, Columns: columns}
+	shared := &plan.Shared{ID: o.query.NewID(), Root: root, Columns: columns, Rounds: o.roundsRead(root)}
 	o.query.Shared = append(o.query.Shared, shared)
 	return shared
 }
@@ -108,8 +104,7 @@ func (d *domain) spread(node plan.Node) (plan.Node, []expr.Column) {
 		n.Output = slices.Concat(n.Output, values)
 		return n, values
 	case *plan.Recursive:
-		d.fail(errs.Query("a recursive WITH query cannot refer to the columns of an enclosing query"))
-		return d.read()
+		return d.spreadRecursion(n)
 	}
 
 	input := node.Inputs()[0]
@@ -167,4 +162,36 @@ func (d *domain) spreadFullJoin(n *plan.Join) (plan.Node, []expr.Column) {
 		either[i] = plan.Assignment{Column: c, Expr: expr.New(expr.Coalesce, c.Type, left[i].Ref(), right[i].Ref())}
 	}
 	return extended(n, either...), values
+}
+
+// spreadRecursion runs the recursions of all values side by side. Each row carries its value from round to round.
+func (d *domain) spreadRecursion(n *plan.Recursive) (plan.Node, []expr.Column) {
+	// ownRows keeps those rows of the last round that belong to some value.
+	ownRows := func(scan *plan.SharedScan, value []expr.Column) []*expr.Expr {
+		carried := d.freshColumns(d.outer)
+		for i, c := range carried {
+			scan.Output, scan.Positions = append(scan.Output, c), append(scan.Positions, len(n.Output)+i)
+		}
+		return sameValues(value, carried)
+	}
+	var correlate func(place *plan.Node)
+	correlate = func(place *plan.Node) {
+		for _, input := range (*place).Inputs() {
+			correlate(input)
+		}
+		if scan, ok := (*place).(*plan.SharedScan); ok && scan.Source == n.ID {
+			*place = filtered(scan, ownRows(scan, d.outer))
+		}
+	}
+	correlate(&n.Step.Input)
+	anchor, first := d.spread(n.Anchor.Input)
+	step, next := d.spread(n.Step.Input)
+	// An aggregate would go on yielding rows for a value whose own recursion has ended.
+	running := &plan.SharedScan{Source: n.ID}
+	step = &plan.Join{Kind: plan.LeftSemi, Left: step, Right: running, Conditions: ownRows(running, next)}
+	values := d.freshColumns(d.outer)
+	n.Anchor = plan.Branch{Input: anchor, Columns: slices.Concat(n.Anchor.Columns, first)}
+	n.Step = plan.Branch{Input: step, Columns: slices.Concat(n.Step.Columns, next)}
+	n.Output = slices.Concat(n.Output, values)
+	return n, values
 }

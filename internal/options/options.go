@@ -75,6 +75,7 @@ type Options struct {
 	UDFMemLimit             int64
 	UDFTimeLimit            time.Duration // 0 means none
 	AbortJavaUDFOnException bool
+	FallbackDBForFunctions  string
 
 	// The cluster.
 	NumNodes           int // 0 means all

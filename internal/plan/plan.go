@@ -19,8 +19,8 @@ type Query struct {
 	Root Node
 	// Output lists the result's columns, named by their labels. Root defines them; one may repeat.
 	Output []expr.Column
-	// Scalars and Shared are subplans that refer to no outer column. Each runs at most once, when it
-	// is first needed. Only the optimizer makes them.
+	// Scalars and Shared are subplans that refer to no outer column. Each runs when it is first needed,
+	// and as a rule only then. Only the optimizer makes them.
 	Scalars []*Scalar
 	Shared  []*Shared
 	// Storing is set for a write. If the optimizer adds a Write, it takes the stored columns out of Output.
@@ -52,6 +52,16 @@ func (q *Query) Roots() []*Node {
 	return roots
 }
 
+// SharedPlan returns the subplan that a SharedScan reads, or nil if it reads the last round of a recursion.
+func (q *Query) SharedPlan(source expr.ColumnID) *Shared {
+	for _, s := range q.Shared {
+		if s.ID == source {
+			return s
+		}
+	}
+	return nil
+}
+
 // A Scalar is a subquery of at most one row. Params[i] is the ID of the expr.Param that stands for
 // Columns[i]. They are NULL if there is no row, and a second row is an error.
 type Scalar struct {
@@ -62,6 +72,8 @@ type Scalar struct {
 
 // A Shared is a subplan whose rows several SharedScans read.
 type Shared struct {
+	// Rounds lists the recursions whose last round it reads. It runs anew in each of their rounds.
+	Rounds  []expr.ColumnID
 	ID      expr.ColumnID
 	Root    Node
 	Columns []expr.Column

@@ -41,7 +41,7 @@ func ParseText(t Type, s string) (Value, error) {
 		days, ok = ParseDate(text)
 		v = IntValue(int64(days))
 	case t.ID == TimestampID:
-		v.Int, ok = ParseTimestamp(text)
+		v.Int, ok = parseLooseTimestamp(text)
 	}
 	if !ok {
 		return Value{}, errs.Data("%.100q is not a valid %s", s, t)
@@ -219,10 +219,13 @@ func cutField(b []byte, separator byte, fewest, most int) (value int, rest []byt
 	return value, b[n:]
 }
 
-// cutTime reads H:M:S with an optional fraction, of which nine digits count.
-func cutTime(b []byte, fewest int) (nanos int64, rest []byte, ok bool) {
+// cutTime reads H:M:S with an optional fraction, of which nine digits count. If loose, H:M will do.
+func cutTime(b []byte, fewest int, loose bool) (nanos int64, rest []byte, ok bool) {
 	hour, b := cutField(b, 0, fewest, 2)
 	minute, b := cutField(b, ':', fewest, 2)
+	if loose && (len(b) == 0 || b[0] != ':') {
+		return int64(hour*3600+minute*60) * NanosPerSecond, b, uint(hour) < 24 && uint(minute) < 60
+	}
 	second, b := cutField(b, ':', fewest, 2)
 	nanos = int64(hour*3600+minute*60+second) * NanosPerSecond
 	if len(b) > 1 && b[0] == '.' && isDigit(b[1]) {
@@ -236,7 +239,7 @@ func cutTime(b []byte, fewest int) (nanos int64, rest []byte, ok bool) {
 
 // ParseTime reads HH:MM:SS with an optional fraction, and returns the nanoseconds since midnight.
 func ParseTime(b []byte) (int64, bool) {
-	nanos, rest, ok := cutTime(trimSpace(b), 2)
+	nanos, rest, ok := cutTime(trimSpace(b), 2, false)
 	return nanos, ok && len(rest) == 0
 }
 
@@ -257,7 +260,7 @@ func parseOffset(b []byte) (seconds int, ok bool) {
 	return seconds, uint(hours) < 24 && uint(minutes) < 60 && len(rest) == 0
 }
 
-func parseDateTime(b []byte) (days int, nanos int64, offset int, ok bool) {
+func parseDateTime(b []byte, loose bool) (days int, nanos int64, offset int, ok bool) {
 	year, b := cutField(trimSpace(b), 0, 4, 4)
 	month, b := cutField(b, '-', 1, 2)
 	day, b := cutField(b, '-', 1, 2)
@@ -268,35 +271,43 @@ func parseDateTime(b []byte) (days int, nanos int64, offset int, ok bool) {
 	if b[0] == 'T' {
 		clock = b[1:]
 	}
-	nanos, zone, validTime := cutTime(clock, 1)
+	nanos, zone, validTime := cutTime(clock, 1, loose)
+	if loose && len(zone) > 0 {
+		zone = bytes.TrimPrefix(trimSpace(zone), []byte("UTC"))
+	}
 	offset, ok = parseOffset(zone)
 	return days, nanos, offset, ok && validTime && len(clock) < len(b)
 }
 
 // ParseDate reads YYYY-M-D and returns days since 1970. A time of day may follow, and is dropped.
 func ParseDate(b []byte) (int, bool) {
-	days, _, _, ok := parseDateTime(b)
+	days, _, _, ok := parseDateTime(b, false)
 	return days, ok
 }
 
 // ParseTimestamp reads YYYY-M-D, and optionally a space or T and H:M:S.fraction. A time that is
 // followed by an offset is converted to UTC.
-func ParseTimestamp(b []byte) (int128.Int, bool) {
-	days, nanos, offset, ok := parseDateTime(b)
+func ParseTimestamp(b []byte) (int128.Int, bool) { return parseInstant(b, false) }
+
+// parseLooseTimestamp is ParseTimestamp that also takes a time without seconds, a space before the offset, and UTC.
+func parseLooseTimestamp(b []byte) (int128.Int, bool) { return parseInstant(b, true) }
+
+func parseInstant(b []byte, loose bool) (int128.Int, bool) {
+	days, nanos, offset, ok := parseDateTime(b, loose)
 	t := TimestampOf(days, nanos-int64(offset)*NanosPerSecond)
 	return t, ok && ValidTimestamp(t)
 }
 
 // parseClockTime is ParseTimestamp as Impala has it: an offset is dropped.
 func parseClockTime(b []byte) (int128.Int, bool) {
-	days, nanos, _, ok := parseDateTime(b)
+	days, nanos, _, ok := parseDateTime(b, false)
 	return TimestampOf(days, nanos), ok && days >= MinTimestampDay
 }
 
-// TimestampParser returns ParseTimestamp, or unless strict a parser that drops offsets.
+// TimestampParser returns the parser of CAST. Unless strict, it takes only what Impala does, and drops offsets.
 func TimestampParser(strict bool) func([]byte) (int128.Int, bool) {
 	if strict {
-		return ParseTimestamp
+		return parseLooseTimestamp
 	}
 	return parseClockTime
 }

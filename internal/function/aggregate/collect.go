@@ -66,7 +66,21 @@ var collectingFunctions = []Function{
 		Example: Example{"appx_median(s)", "b"},
 		minArgs: 1, maxArgs: 1, resolve: comparableType,
 		compile: func(p *Program, call plan.Call) finisher {
-			return p.pick(call, func(n int32) int32 { return n / 2 })
+			return p.pick(byValue(call), func(n int32) int32 { return n / 2 })
+		},
+	},
+	{
+		Name: "histogram", Usage: "histogram(x)", Doc: "The upper ends of up to 100 buckets with equally many values, as text.",
+		Example: Example{"histogram(x)", "1, 3, 5"},
+		minArgs: 1, maxArgs: 1,
+		resolve: func(ctx *function.Context, args []*expr.Expr) ([]*expr.Expr, types.Type, error) {
+			_, err := function.Cast(ctx, args[0], types.String)
+			return args, types.String, err
+		},
+		compile: func(p *Program, call plan.Call) finisher {
+			return p.collect(byValue(call), 1, func(a *vector.Arena, l lists) (*vector.Vector, error) {
+				return bucketEnds(a, l, call.Args[0].Type), nil
+			})
 		},
 	},
 	{
@@ -75,7 +89,7 @@ var collectingFunctions = []Function{
 		minArgs: 2, maxArgs: 2, resolve: withFraction(comparableType),
 		compile: func(p *Program, call plan.Call) finisher {
 			fraction := call.Args[1].Value.Float
-			return p.pick(call, func(n int32) int32 {
+			return p.pick(byValue(call), func(n int32) int32 {
 				// 0.07 * 100 is a little over 7 in binary, and must not round up to 8.
 				return max(int32(math.Ceil(fraction*float64(n)*(1-1e-15))), 1) - 1
 			})
@@ -226,6 +240,27 @@ func joinStrings(a *vector.Arena, lists lists) (*vector.Vector, error) {
 	return vector.WithNulls(a, vector.Of(a, joined), lists.empty(a)), nil
 }
 
+func bucketEnds(a *vector.Arena, lists lists, t types.Type) *vector.Vector {
+	const mostBuckets = 100
+	if t.ID == types.BooleanID {
+		t = types.TinyInt // as a cast to STRING spells it
+	}
+	var text []byte
+	ends := vector.Zeroed[vector.Str](a, len(lists.spans))
+	for i, span := range lists.spans {
+		buckets := min(int(span.Len), mostBuckets)
+		text = text[:0]
+		for bucket := range buckets {
+			if bucket > 0 {
+				text = append(text, defaultSeparator...)
+			}
+			text = vector.AppendText(text, t, lists.fields[0], int(span.Offset)+(bucket+1)*int(span.Len)/buckets-1)
+		}
+		ends[i] = a.Str(text)
+	}
+	return vector.WithNulls(a, vector.Of(a, ends), lists.empty(a))
+}
+
 func distinctValues(a *vector.Arena, lists lists) (*vector.Vector, error) {
 	values := lists.fields[0]
 	kept := vector.Make[int32](a, values.Len)[:0]
@@ -244,7 +279,7 @@ func distinctValues(a *vector.Arena, lists lists) (*vector.Vector, error) {
 
 // pick returns the finisher that takes the value at a position that depends on how many there are.
 func (p *Program) pick(call plan.Call, position ranking) finisher {
-	return p.collectAround(byValue(call), 1, position, func(a *vector.Arena, lists lists) (*vector.Vector, error) {
+	return p.collectAround(call, 1, position, func(a *vector.Arena, lists lists) (*vector.Vector, error) {
 		if lists.fields[0].Len == 0 {
 			return vector.Constant(a, call.Column.Type, types.NullValue, len(lists.spans)), nil
 		}

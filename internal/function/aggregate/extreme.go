@@ -30,8 +30,15 @@ var fnMax = Function{
 }
 
 var fnAnyValue = Function{
-	Name: "any_value", Usage: "any_value(x)", Doc: "One of the values that are not NULL.", Example: Example{"any_value(x * 0)", "0"},
+	Name: "any_value", Usage: "any_value(x)", Doc: "One of the values that are not NULL: with ORDER BY, the first.",
+	Example: Example{"any_value(x ORDER BY s DESC)", "5"},
 	minArgs: 1, maxArgs: 1, resolve: sameType, compile: compileExtreme(first),
+}
+
+// fnFirst is any_value with an ORDER BY, which unlike any_value cannot be computed in parts.
+var fnFirst = Function{
+	Name: "$first", minArgs: 1, maxArgs: 1, resolve: sameType,
+	compile: func(p *Program, call plan.Call) finisher { return p.pick(call, func(int32) int32 { return 0 }) },
 }
 
 var fnMinBy = Function{

@@ -38,8 +38,8 @@ const ExampleRows = "(VALUES (1, 'a'), (3, 'b'), (5, 'c'), (NULL, NULL)) AS t(x,
 type resolver func(ctx *function.Context, args []*expr.Expr) ([]*expr.Expr, types.Type, error)
 
 var (
-	functions = slices.Concat([]Function{fnCount, fnSum, fnAvg, fnSumOfSums, fnSumOfCounts, fnMin, fnMax, fnAnyValue, fnMinBy,
-		fnMaxBy, fnBoolAnd, fnBoolOr, fnNDV}, collectingFunctions, statisticalFunctions, analyticFunctions)
+	functions = slices.Concat([]Function{fnCount, fnSum, fnAvg, fnSumOfSums, fnSumOfCounts, fnMin, fnMax, fnAnyValue, fnFirst,
+		fnMinBy, fnMaxBy, fnBoolAnd, fnBoolOr, fnNDV}, collectingFunctions, statisticalFunctions, analyticFunctions)
 	registry = map[string]*Function{}
 )
 

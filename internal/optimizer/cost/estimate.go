@@ -89,20 +89,11 @@ func (e *Estimator) noteKeys(node plan.Node) {
 		}
 	case *plan.SharedScan:
 		for i, c := range n.Output {
-			if source := e.sharedPlan(n); source != nil && e.keys.Has(c.ID) {
+			if source := e.query.SharedPlan(n.Source); source != nil && e.keys.Has(c.ID) {
 				e.keys.Add(source.Columns[n.Positions[i]].ID)
 			}
 		}
 	}
-}
-
-func (e *Estimator) sharedPlan(n *plan.SharedScan) *plan.Shared {
-	for _, s := range e.query.Shared {
-		if s.ID == n.Source {
-			return s
-		}
-	}
-	return nil
 }
 
 // Annotate sets EstimatedRows throughout the query.
@@ -120,8 +111,8 @@ func (e *Estimator) eachTree(visit func(root *plan.Node)) error {
 		}
 		done[root] = true
 		plan.Walk(*root, func(node plan.Node) {
-			if n, ok := node.(*plan.SharedScan); ok && e.sharedPlan(n) != nil {
-				enter(&e.sharedPlan(n).Root)
+			if n, ok := node.(*plan.SharedScan); ok && e.query.SharedPlan(n.Source) != nil {
+				enter(&e.query.SharedPlan(n.Source).Root)
 			}
 		})
 		visit(root)
@@ -151,7 +142,7 @@ func (e *Estimator) estimate(node plan.Node) float64 {
 	case *plan.Values:
 		return float64(len(n.Rows))
 	case *plan.SharedScan:
-		source := e.sharedPlan(n)
+		source := e.query.SharedPlan(n.Source)
 		if source == nil {
 			return typicalElements
 		}

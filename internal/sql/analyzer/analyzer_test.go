@@ -81,7 +81,7 @@ func TestMistakes(t *testing.T) {
 		"select sum(a) over w from t":                                 "unknown window w",
 		"with w as (select nothing) select 1":                         "unknown column nothing",
 		"with w(x, y) as (select 1) select * from w":                  "1 column, but 2 names",
-		"with recursive r as (select * from r) select 1":              "only in the last operand",
+		"with recursive r as (select * from r) select 1":              "only in an operand",
 		"select 1 from nested n, n.point":                             "only an ARRAY or a MAP",
 		"select tags.item from nested":                                "once it is listed in FROM",
 		"select * from loop":                                          "defined in terms of itself",

@@ -301,12 +301,10 @@ func (b *binder) cast(e *ast.Cast) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case e.Try && e.Format != nil:
-		return nil, errs.Query("TRY_CAST does not take a FORMAT")
+	case e.Format != nil:
+		return function.CastFormat(b.functions, operand, e.Type, *e.Format, e.Try)
 	case e.Try:
 		return function.TryCast(b.functions, operand, e.Type)
-	case e.Format != nil:
-		return function.CastFormat(b.functions, operand, e.Type, *e.Format)
 	}
 	return function.Cast(b.functions, operand, e.Type)
 }

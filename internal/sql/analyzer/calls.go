@@ -40,7 +40,7 @@ func (b *binder) call(c *ast.Call) (*expr.Expr, error) {
 		b = b.branching()
 	}
 	if add, ok := takesInterval[c.Name]; ok && len(c.Args) == 2 {
-		if interval, ok := ast.Unparen(c.Args[1]).(*ast.Interval); ok {
+		if interval, ok := asInterval(c.Args[1]); ok {
 			return b.shifted(c.Args[0], interval, add)
 		}
 	}
@@ -86,10 +86,36 @@ func (b *binder) planCall(c *ast.Call) (call plan.Call, err error) {
 	}
 	call.Distinct, call.Column.Name = c.Distinct, c.Name
 	if isUserCall(c) {
-		return b.resolveUser(c, call, args)
+		call, err = b.resolveUser(c, call, args)
+	} else {
+		call.Function, call.Args, call.Column.Type, err = aggregate.Resolve(b.functions, c.Name, args)
 	}
-	call.Function, call.Args, call.Column.Type, err = aggregate.Resolve(b.functions, c.Name, args)
-	return call, err
+	if call.Function == "any_value" && len(call.OrderBy) > 0 {
+		call.Function = "$first"
+	}
+	return filteredCall(call, call.Filter), err
+}
+
+// filteredCall returns a copy of call that takes only the rows which pass filter. Arguments are computed
+// for the others too, so those that can fail are shielded from them.
+func filteredCall(call plan.Call, filter *expr.Expr) plan.Call {
+	if filter == nil {
+		return call
+	}
+	shield := func(e *expr.Expr) *expr.Expr {
+		if !e.CanFail() {
+			return e
+		}
+		return expr.New(expr.Case, e.Type, filter, e, expr.NewNull(e.Type))
+	}
+	call.Filter, call.Args, call.OrderBy = filter, slices.Clone(call.Args), slices.Clone(call.OrderBy)
+	for i, arg := range call.Args {
+		call.Args[i] = shield(arg)
+	}
+	for i, key := range call.OrderBy {
+		call.OrderBy[i].Expr = shield(key.Expr)
+	}
+	return call
 }
 
 // withinGroup turns percentile_cont(p) WITHIN GROUP (ORDER BY x) into percentile_cont(x, p). For

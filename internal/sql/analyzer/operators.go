@@ -5,6 +5,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/function"
 	"github.com/oribi-sql/oribi/internal/sql/ast"
+	"github.com/oribi-sql/oribi/internal/types"
 )
 
 // operators are those that the optimizer knows.
@@ -17,7 +18,8 @@ var operators = map[ast.Op]expr.Op{
 // operatorFunctions are the others.
 var operatorFunctions = map[ast.Op]string{
 	ast.OpBars: "||", ast.OpBitAnd: "bitand", ast.OpBitOr: "bitor", ast.OpBitXor: "bitxor", ast.OpBitNot: "bitnot",
-	ast.OpFactorial: "factorial", ast.OpLike: "like", ast.OpILike: "ilike", ast.OpRegexp: "rlike", ast.OpIRegexp: "iregexp",
+	ast.OpFactorial: "factorial", ast.OpLike: "like", ast.OpILike: "ilike", ast.OpRLike: "rlike", ast.OpRegexp: "rlike",
+	ast.OpIRegexp: "iregexp",
 }
 
 func (b *binder) operator(op expr.Op, operands ...ast.Expr) (*expr.Expr, error) {
@@ -59,10 +61,10 @@ func (b *binder) unary(e *ast.Unary) (*expr.Expr, error) {
 }
 
 func (b *binder) binary(e *ast.Binary) (*expr.Expr, error) {
-	if interval, ok := ast.Unparen(e.Right).(*ast.Interval); ok && (e.Op == ast.OpAdd || e.Op == ast.OpSub) {
+	if interval, ok := asInterval(e.Right); ok && (e.Op == ast.OpAdd || e.Op == ast.OpSub) {
 		return b.shifted(e.Left, interval, e.Op == ast.OpAdd)
 	}
-	if interval, ok := ast.Unparen(e.Left).(*ast.Interval); ok && e.Op == ast.OpAdd {
+	if interval, ok := asInterval(e.Left); ok && e.Op == ast.OpAdd {
 		return b.shifted(e.Right, interval, true)
 	}
 	if name, ok := operatorFunctions[e.Op]; ok {
@@ -78,6 +80,22 @@ func (b *binder) binary(e *ast.Binary) (*expr.Expr, error) {
 	return b.compare(e.Op, rows[0], rows[1])
 }
 
+// asInterval recognizes an INTERVAL, and the product of one with a number.
+func asInterval(e ast.Expr) (*ast.Interval, bool) {
+	product, ok := ast.Unparen(e).(*ast.Binary)
+	if !ok || product.Op != ast.OpMul {
+		interval, ok := ast.Unparen(e).(*ast.Interval)
+		return interval, ok
+	}
+	for _, sides := range [][2]ast.Expr{{product.Left, product.Right}, {product.Right, product.Left}} {
+		if interval, ok := asInterval(sides[0]); ok {
+			amount := &ast.Binary{Pos: product.Pos, Op: ast.OpMul, Left: interval.Amount, Right: sides[1]}
+			return &ast.Interval{Pos: interval.Pos, Amount: amount, Unit: interval.Unit}, true
+		}
+	}
+	return nil, false
+}
+
 // shifted binds a date or timestamp plus or minus an interval.
 func (b *binder) shifted(operand ast.Expr, interval *ast.Interval, add bool) (*expr.Expr, error) {
 	args, err := b.bindAll(operand, interval.Amount)
@@ -87,10 +105,14 @@ func (b *binder) shifted(operand ast.Expr, interval *ast.Interval, add bool) (*e
 	return function.Interval(b.functions, args[0], args[1], interval.Unit, !add)
 }
 
-// row binds (a, b), or a single value as a row of one.
+// row binds (a, b) or a subquery, or a single value as a row of one.
 func (b *binder) row(e ast.Expr) ([]*expr.Expr, error) {
-	if row, ok := ast.Unparen(e).(*ast.Row); ok {
+	switch row := ast.Unparen(e).(type) {
+	case *ast.Row:
 		return b.bindAll(row.Items...)
+	case *ast.Subquery:
+		values, err := b.rowSubquery(row.Query)
+		return values, b.locate(e, err)
 	}
 	return b.bindAll(e)
 }
@@ -170,7 +192,14 @@ func (b *binder) between(e *ast.Between) (*expr.Expr, error) {
 		return nil, err
 	}
 	high, err := function.Operator(b.functions, highOp, args[0], args[2])
-	return connect(low, high), err
+	if err != nil {
+		return nil, err
+	}
+	if args[0].IsVolatile() {
+		// As two conjuncts, the halves could be tested apart, each with a value of its own.
+		return expr.New(expr.Case, types.Boolean, expr.Predicate(expr.IsNull, args[0]), expr.NewNull(types.Boolean), connect(low, high)), nil
+	}
+	return connect(low, high), nil
 }
 
 func (b *binder) inList(e *ast.InList) (*expr.Expr, error) {

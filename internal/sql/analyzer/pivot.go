@@ -79,9 +79,7 @@ func (f *fromBuilder) pivot(p *ast.Pivot, outer *scope) (source, error) {
 				name += "_" + p.Aggregates[i].Alias
 			}
 			call.Column = f.plan.NewColumn(name, call.Column.Type)
-			call.Filter = expr.AllOf(append(expr.Conjuncts(call.Filter), matches)...)
-			call.Args, call.OrderBy = slices.Clone(call.Args), slices.Clone(call.OrderBy)
-			node.Calls = append(node.Calls, call)
+			node.Calls = append(node.Calls, filteredCall(call, expr.AllOf(append(expr.Conjuncts(call.Filter), matches)...)))
 			table.columns = append(table.columns, column{name: name, label: name, value: call.Column.Ref()})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/plan"
 	"github.com/oribi-sql/oribi/internal/sql/ast"
+	"github.com/oribi-sql/oribi/internal/types"
 )
 
 // A result is the plan of a query. The node may have more columns than the outputs.
@@ -141,7 +142,22 @@ func (a *analyzer) limit(q *ast.Query, input plan.Node) (plan.Node, error) {
 	if q.Offset != nil {
 		limit.Offset, err = a.count(q.Offset, "OFFSET")
 	}
+	if q.WithTies && limit.Count > 0 {
+		a.keepTies(limit)
+	}
 	return limit, err
+}
+
+// keepTies replaces the count of a limit with a test of each row's rank, below the sort.
+func (a *analyzer) keepTies(limit *plan.Limit) {
+	// Without a Sort every key was constant, so all rows tie.
+	if sorted, ok := limit.Input.(*plan.Sort); ok && limit.Offset+limit.Count > 0 {
+		rank := plan.Call{Column: a.plan.NewColumn("rank", types.BigInt), Function: "rank"}
+		ranked := &plan.Window{Input: sorted.Input, OrderBy: slices.Clone(sorted.Keys), Calls: []plan.WindowCall{{Call: rank}}}
+		last := expr.NewLiteral(types.BigInt, types.IntValue(limit.Offset+limit.Count))
+		sorted.Input = filter(ranked, expr.Predicate(expr.Le, rank.Column.Ref(), last))
+	}
+	limit.Count = plan.NoLimit
 }
 
 // A projection collects the assignments of a Project or the groups of an Aggregate, each once.

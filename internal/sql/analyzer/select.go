@@ -27,7 +27,7 @@ type block struct {
 	grouping
 	windows      []*plan.Window
 	windowCalls  map[windowCallKey][]int // positions in the window's Calls
-	repeats      []*plan.Window          // these number equal values for the DISTINCT calls of windows
+	numberings   []*plan.Window          // of equal values or ties, for the DISTINCT calls and GROUPS frames of windows
 	namedWindows []ast.NamedWindow
 	// aggregated and windowed hold the columns that stand for aggregates and for analytic calls.
 	aggregated, windowed expr.ColumnSet
@@ -71,7 +71,7 @@ func (a *analyzer) selectBlock(s *ast.Select, orderBy []ast.OrderItem, outer *sc
 		return result{}, err
 	}
 	builder.finishPivots()
-	b.windows = append(b.repeats, b.windows...)
+	b.windows = append(b.numberings, b.windows...)
 
 	node := from.node
 	if b.unnests != nil {

@@ -57,16 +57,16 @@ func (a *analyzer) project(r result, values []*expr.Expr) result {
 	return r.withColumns(&plan.Project{Input: r.node, Assignments: p.assignments}, columns)
 }
 
-// operands analyzes the operands of a set operation, and gives their columns the same types.
-func (a *analyzer) operands(op *ast.SetOperation, bodies []ast.QueryBody, outer *scope) ([]result, error) {
-	operands, err := mapErr(bodies, func(body ast.QueryBody) (result, error) { return a.body(body, outer) })
-	if err != nil {
-		return nil, err
-	}
+func (a *analyzer) bodies(bodies []ast.QueryBody, outer *scope) ([]result, error) {
+	return mapErr(bodies, func(body ast.QueryBody) (result, error) { return a.body(body, outer) })
+}
+
+// unifyOperands gives the columns of some operands of a set operation the same types, in place.
+func (a *analyzer) unifyOperands(op *ast.SetOperation, bodies []ast.QueryBody, operands []result) error {
 	rows := make([][]*expr.Expr, len(operands))
 	for i, r := range operands {
 		if err := a.checkWidth(op, bodies[i], r, operands[0]); err != nil {
-			return nil, err
+			return err
 		}
 		rows[i] = expr.Refs(r.columns())
 	}
@@ -81,12 +81,20 @@ func (a *analyzer) operands(op *ast.SetOperation, bodies []ast.QueryBody, outer 
 		}
 		return common, err
 	}); err != nil {
-		return nil, a.locate(op, err)
+		return a.locate(op, err)
 	}
 	for i, r := range operands {
 		operands[i] = a.project(r, rows[i])
 	}
-	return operands, nil
+	return nil
+}
+
+// unionOf is the UNION ALL of some operands.
+func (a *analyzer) unionOf(op *ast.SetOperation, bodies []ast.QueryBody, operands []result) (result, error) {
+	if err := a.unifyOperands(op, bodies, operands); err != nil {
+		return result{}, err
+	}
+	return a.union(operands), nil
 }
 
 func (a *analyzer) checkWidth(op *ast.SetOperation, at ast.Node, operand, first result) error {
@@ -98,22 +106,36 @@ func (a *analyzer) checkWidth(op *ast.SetOperation, at ast.Node, operand, first 
 }
 
 func (a *analyzer) setOperation(op *ast.SetOperation, outer *scope) (result, error) {
-	operands, err := a.operands(op, op.Operands, outer)
+	operands, err := a.bodies(op.Operands, outer)
+	if err == nil {
+		err = a.unifyOperands(op, op.Operands, operands)
+	}
 	if err != nil {
 		return result{}, err
 	}
 	r := operands[0]
-	if op.Op == ast.Union {
+	switch {
+	case op.Op == ast.Union:
 		r = a.union(operands)
-	} else {
-		for _, other := range operands[1:] {
-			r = a.matchRows(op, r, other)
-		}
+	case op.Op == ast.Except:
+		// Taking away each in turn takes away their union, which needs one join instead of a tower of them.
+		r = a.matchRows(op, r, a.union(operands[1:]))
+	default:
+		r = a.intersection(op, operands)
 	}
 	if !op.All {
 		r = a.distinct(r)
 	}
 	return r, nil
+}
+
+// intersection pairs up halves, so that the plan stays shallow however many operands there are.
+func (a *analyzer) intersection(op *ast.SetOperation, operands []result) result {
+	if len(operands) == 1 {
+		return operands[0]
+	}
+	half := (len(operands) + 1) / 2
+	return a.matchRows(op, a.intersection(op, operands[:half]), a.intersection(op, operands[half:]))
 }
 
 func (a *analyzer) union(operands []result) result {

@@ -95,10 +95,41 @@ func (b *binder) scalarSubquery(q *ast.Query) (*expr.Expr, error) {
 	if len(r.outputs) != 1 {
 		return nil, errs.Query("a subquery used as a value must have one column, not %d", len(r.outputs))
 	}
-	if b.inBranch && !plan.YieldsAtMostOneRow(r.node) {
-		return b.checkedWhenUsed(r.node, r.outputs[0].Column)
+	return b.onlyValue(r.node, r.outputs[0].Column)
+}
+
+// rowSubquery binds a subquery that is compared with a row. Several columns travel as one struct.
+func (b *binder) rowSubquery(q *ast.Query) ([]*expr.Expr, error) {
+	r, err := b.subquery(q)
+	if err != nil {
+		return nil, err
 	}
-	return b.subqueries.add(&plan.Join{Kind: plan.Single, Right: r.node}, r.outputs[0].Column), nil
+	if len(r.outputs) == 1 {
+		value, err := b.onlyValue(r.node, r.outputs[0].Column)
+		return []*expr.Expr{value}, err
+	}
+	packed, err := function.Call(b.functions, "struct", expr.Refs(r.columns())...)
+	if err != nil {
+		return nil, err
+	}
+	column := b.plan.NewColumn("row", packed.Type)
+	row, err := b.onlyValue(&plan.Project{Input: r.node, Assignments: []plan.Assignment{{Column: column, Expr: packed}}}, column)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]*expr.Expr, len(r.outputs))
+	for i := range values {
+		values[i] = fieldAt(row, i)
+	}
+	return values, nil
+}
+
+// onlyValue stands for a column of a subquery that may have one row at most.
+func (b *binder) onlyValue(rows plan.Node, value expr.Column) (*expr.Expr, error) {
+	if b.inBranch && !plan.YieldsAtMostOneRow(rows) {
+		return b.checkedWhenUsed(rows, value)
+	}
+	return b.subqueries.add(&plan.Join{Kind: plan.Single, Right: rows}, value), nil
 }
 
 // checkedWhenUsed binds a scalar subquery so that a second row is an error only where its value is

@@ -69,6 +69,11 @@ func (a *analyzer) overloads(c *ast.Call) (defs []*udf.Definition, err error) {
 		if defs, err = functions.UserFunctions(a.ctx, database, c.Name); err != nil {
 			return nil, err
 		}
+		if fallback := a.functions.Options.FallbackDBForFunctions; defs == nil && c.Database == "" && fallback != "" {
+			if defs, err = functions.UserFunctions(a.ctx, fallback, c.Name); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if def := a.user.creating; def != nil && def.Database == database && def.Name == c.Name {
 		defs = append([]*udf.Definition{def}, defs...)
@@ -127,7 +132,7 @@ func (a *analyzer) link(def *udf.Definition, args []*expr.Expr) (string, error) 
 
 func (a *analyzer) routineCall(name string, stage udf.Stage, args ...*expr.Expr) *expr.Expr {
 	r := a.functions.UDFs.Routines[name]
-	return &expr.Expr{Op: expr.Call, Name: name + string(stage), Type: r.Returns, Args: args, Volatile: r.Volatile, Fallible: true}
+	return expr.NewCall(name+string(stage), r.Returns, args, r.Volatile, true)
 }
 
 // userAggregate binds an aggregate of states, and the call that finalizes one. Like most built-ins,

@@ -41,6 +41,9 @@ func (b *binder) windowCall(c *ast.Call) (*expr.Expr, error) {
 	if w.OrderBy, err = inner.sortKeys(spec.OrderBy); err != nil {
 		return nil, err
 	}
+	if spec.Frame != nil && spec.Frame.Groups {
+		w.OrderBy = b.numberTies(w)
+	}
 	if call.Frame, err = b.frame(spec.Frame, w.OrderBy); err != nil {
 		return nil, err
 	}
@@ -56,6 +59,13 @@ func (b *binder) windowCall(c *ast.Call) (*expr.Expr, error) {
 		}
 	}
 	return b.block.addWindowCall(w, call).Ref(), nil
+}
+
+// numberTies returns the key along which a GROUPS frame is a RANGE: the number of each row's group of ties.
+func (b *binder) numberTies(w *plan.Window) []plan.SortKey {
+	number := plan.Call{Column: b.plan.NewColumn("ties", types.BigInt), Function: "dense_rank"}
+	b.block.numberings = append(b.block.numberings, &plan.Window{PartitionBy: slices.Clone(w.PartitionBy), OrderBy: w.OrderBy, Calls: []plan.WindowCall{{Call: number}}})
+	return []plan.SortKey{{Expr: number.Column.Ref()}}
 }
 
 // keepsFirstRows reports whether every frame that has some row of a value also has its first, however ties fall.
@@ -82,7 +92,7 @@ func (b *binder) skipRepeats(w *plan.Window, call *plan.WindowCall) error {
 	}
 	values := slices.Concat(w.PartitionBy, call.Args, expr.Conjuncts(call.Filter))
 	number := plan.Call{Column: b.plan.NewColumn("occurrence", types.BigInt), Function: "row_number"}
-	b.block.repeats = append(b.block.repeats, &plan.Window{PartitionBy: slices.DeleteFunc(values, (*expr.Expr).IsConstant),
+	b.block.numberings = append(b.block.numberings, &plan.Window{PartitionBy: slices.DeleteFunc(values, (*expr.Expr).IsConstant),
 		OrderBy: slices.Clone(w.OrderBy), Calls: []plan.WindowCall{{Call: number}}})
 	isFirst := expr.Predicate(expr.Eq, number.Column.Ref(), expr.NewLiteral(types.BigInt, types.IntValue(1)))
 	call.Distinct, call.Filter = false, expr.AllOf(append(expr.Conjuncts(call.Filter), isFirst)...)

@@ -87,7 +87,7 @@ func (a *analyzer) expand(table *commonTable) (source, error) {
 func (a *analyzer) lastRound(table *commonTable) (result, error) {
 	shape := table.self.lastRound
 	if shape == nil {
-		return result{}, errs.Query("%s can refer to itself only in the last operand of a UNION without ORDER BY or LIMIT", table.Name)
+		return result{}, errs.Query("%s can refer to itself only in an operand of a UNION without ORDER BY or LIMIT", table.Name)
 	}
 	scan := &plan.SharedScan{Source: table.self.id, Output: a.copyColumns(*shape)}
 	for i := range scan.Output {
@@ -108,27 +108,46 @@ func (a *analyzer) recursiveTable(table *commonTable) (result, error) {
 	if _, err := a.defineCommonTables(q.With, table.outer); err != nil {
 		return result{}, err
 	}
-	last := len(union.Operands) - 1
-	anchors, err := a.operands(union, union.Operands[:last], table.outer)
+	var anchors []result
+	var anchorBodies, stepBodies []ast.QueryBody
+	for _, body := range union.Operands {
+		self.used = false
+		switch r, err := a.body(body, table.outer); {
+		case self.used:
+			stepBodies = append(stepBodies, body)
+		case err != nil:
+			return result{}, err
+		default:
+			anchors, anchorBodies = append(anchors, r), append(anchorBodies, body)
+		}
+	}
+	if anchors == nil {
+		return result{}, a.errorf(table, "%s needs an operand to start from, which does not refer to it", table.Name)
+	}
+	anchor, err := a.unionOf(union, anchorBodies, anchors)
 	if err != nil {
 		return result{}, err
 	}
-	anchor := a.union(anchors)
-
+	if stepBodies == nil {
+		if !union.All {
+			anchor = a.distinct(anchor)
+		}
+		return anchor, nil
+	}
 	// Literals have the smallest type, so SELECT 1 UNION ALL SELECT n + 1 widens n round by round.
 	const maxWidenings = 10
 	for range maxWidenings {
 		self.self.lastRound = &anchor
-		step, err := a.body(union.Operands[last], table.outer)
-		if err == nil {
-			err = a.checkWidth(union, union.Operands[last], step, anchor)
-		}
+		steps, err := a.bodies(stepBodies, table.outer)
 		if err != nil {
 			return result{}, err
 		}
-		if !self.used {
-			a.commonTables = table.previous
-			return a.query(q, table.outer)
+		step, err := a.unionOf(union, stepBodies, steps)
+		if err == nil {
+			err = a.checkWidth(union, stepBodies[0], step, anchor)
+		}
+		if err != nil {
+			return result{}, err
 		}
 		rows := [][]*expr.Expr{expr.Refs(anchor.columns()), expr.Refs(step.columns())}
 		common, err := a.unifyRows(rows, recursiveType)

@@ -54,6 +54,7 @@ const (
 	OpNotDistinct Op = "is not distinct from"
 	OpLike        Op = "like"
 	OpILike       Op = "ilike"
+	OpRLike       Op = "rlike"
 	OpRegexp      Op = "regexp"
 	OpIRegexp     Op = "iregexp"
 	OpAdd         Op = "+"
@@ -270,11 +271,11 @@ type Window struct {
 	Frame       *Frame
 }
 
-// Frame is ROWS or RANGE BETWEEN Start AND End.
+// Frame is ROWS, GROUPS or else RANGE, BETWEEN Start AND End.
 type Frame struct {
 	Pos
-	Rows       bool
-	Start, End FrameBound
+	Rows, Groups bool
+	Start, End   FrameBound
 }
 
 // BoundKind is the kind of a frame's edge. Kinds are ordered along the partition.

@@ -11,6 +11,8 @@ type Query struct {
 	OrderBy []OrderItem
 	Limit   Expr // nil if absent
 	Offset  Expr // nil if absent
+	// WithTies keeps the rows that sort as the last one within Limit does.
+	WithTies bool
 	// Text is set for a subquery in an expression: its own text, for the column label.
 	Text string
 }

@@ -156,8 +156,8 @@ func (p *parser) window() *ast.Window {
 		w.PartitionBy = commaList(p, p.expr)
 	}
 	w.OrderBy = p.orderBy()
-	if p.at("rows") || p.at("range") {
-		w.Frame = &ast.Frame{Pos: p.pos(), Rows: p.tok.text == "rows", End: ast.FrameBound{Kind: ast.CurrentRow}}
+	if p.at("rows") || p.at("range") || p.at("groups") {
+		w.Frame = &ast.Frame{Pos: p.pos(), Rows: p.tok.text == "rows", Groups: p.tok.text == "groups", End: ast.FrameBound{Kind: ast.CurrentRow}}
 		p.advance()
 		between := p.accept("between")
 		w.Frame.Start = p.frameBound()

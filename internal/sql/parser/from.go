@@ -16,10 +16,27 @@ func (p *parser) from() ast.TableRef {
 		if p.accept(",") {
 			join.Right = p.tableRef()
 		} else if !p.join(join) {
-			return left
+			if join = p.enclosingJoin(left); join == nil {
+				return left
+			}
 		}
 		left = join
 	}
+}
+
+// enclosingJoin parses a second ON, as in a JOIN b JOIN c ON x ON y. It belongs to the last join without
+// a condition, whose right side then is all that came after it. The result is nil if there is none.
+func (p *parser) enclosingJoin(chain ast.TableRef) *ast.Join {
+	above, _ := chain.(*ast.Join)
+	for above != nil && p.tok.isSyntax("on") {
+		j, _ := above.Left.(*ast.Join)
+		if j != nil && j.On == nil && j.Using == nil && !j.Natural && j.Kind != ast.CrossJoin {
+			above.Left, j.Right, j.On = j.Right, chain, p.exprAfter("on")
+			return j
+		}
+		above = j
+	}
+	return nil
 }
 
 var sidedJoins = map[string]struct{ outer, semi, anti ast.JoinKind }{

@@ -39,10 +39,8 @@ func infixOperator(t *token) (ast.Op, precedence) {
 		return ast.OpAnd, andLevel
 	case "between", "in", "is":
 		return "", testLevel
-	case ast.OpLike, ast.OpILike, ast.OpRegexp, ast.OpIRegexp:
+	case ast.OpLike, ast.OpILike, ast.OpRLike, ast.OpRegexp, ast.OpIRegexp:
 		return op, likeLevel
-	case "rlike":
-		return ast.OpRegexp, likeLevel
 	case ast.OpEq, ast.OpNe, ast.OpLt, ast.OpLe, ast.OpGt, ast.OpGe:
 		return op, compareLevel
 	case "==":
@@ -165,7 +163,9 @@ func isPredicate(e ast.Expr) bool {
 func (p *parser) comparison(pos ast.Pos, left ast.Expr, op ast.Op) ast.Expr {
 	// Impala lets a space split these operators.
 	if (op == ast.OpLt || op == ast.OpGt) && p.accept("=") {
-		op += "="
+		if op += "="; op == ast.OpLe && p.accept(">") {
+			op = ast.OpNotDistinct
+		}
 	} else if op == ast.OpLt && p.accept(">") {
 		op = ast.OpNe
 	}

@@ -345,9 +345,13 @@ func (p *parser) hints() []ast.Hint {
 	}
 	if p.tok.isSyntax("[") && p.peek().kind == wordToken {
 		p.advance()
-		for _, name := range commaList(p, p.name) {
-			hints = append(hints, ast.Hint(name))
-		}
+		hints = append(hints, commaList(p, func() ast.Hint {
+			name := p.name()
+			if p.tok.isSyntax("(") {
+				parenList(p, p.expr)
+			}
+			return ast.Hint(name)
+		})...)
 		p.expect("]")
 	}
 	return hints

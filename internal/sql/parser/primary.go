@@ -157,7 +157,7 @@ func (p *parser) caseExpr() ast.Expr {
 	return e
 }
 
-var intervalUnits = []string{"year", "month", "week", "day", "hour", "minute", "second", "millisecond",
+var intervalUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond",
 	"microsecond", "nanosecond"}
 
 // intervalUnit returns the singular of a unit's name, and whether it is one.

@@ -153,7 +153,9 @@ func (p *parser) orderAndLimit(q *ast.Query) (hasLimit bool) {
 	for {
 		switch {
 		case q.Limit == nil && p.accept("limit"):
-			q.Limit, hasLimit = p.expr(), true
+			if hasLimit = !p.accept("all"); hasLimit {
+				q.Limit = p.expr()
+			}
 		case q.Offset == nil && p.accept("offset"):
 			q.Offset = p.expr()
 			p.accept("rows", "row")
@@ -166,7 +168,9 @@ func (p *parser) orderAndLimit(q *ast.Query) (hasLimit bool) {
 				q.Limit = p.expr()
 			}
 			p.accept("rows", "row")
-			p.expect("only")
+			if q.WithTies = q.OrderBy != nil && p.acceptPhrase("with", "ties"); !q.WithTies {
+				p.expect("only")
+			}
 		default:
 			return hasLimit
 		}

@@ -14,7 +14,7 @@ var plainTypes = map[string]types.Type{
 	"boolean": types.Boolean, "tinyint": types.TinyInt, "smallint": types.SmallInt, "int": types.Int,
 	"integer": types.Int, "bigint": types.BigInt, "float": types.Float, "double": types.Double,
 	"real": types.Double, "date": types.Date, "timestamp": types.Timestamp, "string": types.String,
-	"binary": types.Binary,
+	"binary": types.Binary, "bool": types.Boolean, "text": types.String,
 }
 
 // defaultPrecision is that of a bare DECIMAL.
@@ -26,6 +26,9 @@ func (p *parser) dataType() types.Type {
 	if t, ok := plainTypes[p.tok.text]; ok && p.tok.kind == wordToken {
 		if !p.acceptPair("double", "precision") {
 			p.advance()
+		}
+		if t.ID == types.TimestampID && p.acceptPair("without", "time") {
+			p.expect("zone")
 		}
 		return t
 	}
