@@ -48,7 +48,7 @@ func (g *generator) presentKind(s scope) kind { return pick(g.tape, s[0]...).kin
 
 func (g *generator) value(s scope, k kind, depth int) string {
 	defer g.part()()
-	switch g.weighted(50, 10, 14, 5, 5, 2, 14*min(depth, 1)) {
+	switch g.weighted(50, 10, 14, 5, 5, 2, 14*min(depth, 1), 10) {
 	case 1:
 		return g.literal(k)
 	case 2:
@@ -65,6 +65,8 @@ func (g *generator) value(s scope, k kind, depth int) string {
 		return fmt.Sprintf("nullif(%s, %s)", g.value(s, k, 0), g.value(s, k, 0))
 	case 6:
 		return g.scalarSubquery(s, k, depth-1)
+	case 7:
+		return g.call(s, k)
 	}
 	return g.column(s, k).sql
 }
@@ -129,6 +131,10 @@ func (g *generator) computed(s scope, k kind) string {
 }
 
 func (g *generator) scalarSubquery(outer scope, k kind, depth int) string {
+	if !g.world.large && g.chance(6) {
+		walk := g.recursiveQuery(outer)
+		return fmt.Sprintf("(with recursive r as (%s) select %s from r)", walk.sql, g.aggregate(walk.columns, k))
+	}
 	from := g.from(outer, depth)
 	s := outer.inside(from.columns)
 	if g.chance(25) {
@@ -146,7 +152,7 @@ func (g *generator) predicate(s scope, depth int) string {
 	defer g.part()()
 	k, not := g.presentKind(s), pick(g.tape, "", "not ")
 	var sql string
-	switch nested := min(depth, 1); g.weighted(10, 18, 16, 4, 5, 4, 3, 3, 16, 3, 16*nested, 18*nested, 5*nested) {
+	switch nested := min(depth, 1); g.weighted(10, 18, 16, 4, 5, 4, 3, 3, 16, 3, 16*nested, 18*nested, 8*nested, 12) {
 	case 0:
 		sql = g.column(s, k).sql + " is " + not + "null"
 	case 1:
@@ -177,20 +183,27 @@ func (g *generator) predicate(s scope, depth int) string {
 			return g.predicate(s, 0)
 		}
 		sql = g.quantified(s, k, depth-1)
+	case 13:
+		return g.call(s, boolean)
 	}
 	return "(" + sql + ")"
 }
 
-// quantified compares with ANY or ALL. DuckDB loses the NULLs of some correlated ones, so it gets
+// quantified compares with ANY or ALL, or a pair with IN. DuckDB loses the NULLs of some correlated ones, so it gets
 // their definition: the greatest or the least of the verdicts, in the order false, NULL, true.
 func (g *generator) quantified(s scope, k kind, depth int) string {
-	test, rows := g.value(s, k, 0)+g.comparison(), g.query(g.perhaps(s), []kind{k}, depth).sql
-	word, extreme, ofNone := "any", "max", 1
-	if g.chance(50) {
-		word, extreme, ofNone = "all", "min", 3
+	value, operator, kinds := g.value(s, k, 0), g.comparison(), []kind{k}
+	test, verdict, extreme, ofNone := value+operator+"any", value+operator+"z.c0", "max", 1
+	switch g.below(3) {
+	case 1:
+		test, extreme, ofNone = value+operator+"all", "min", 3
+	case 2:
+		second := g.value(s, integer, 0)
+		test, verdict, kinds = "("+value+", "+second+") in", value+" = z.c0 and "+second+" = z.c1", append(kinds, integer)
 	}
-	return either(test+word+" ("+rows+")", fmt.Sprintf("(select [false, null, true][coalesce(%s(coalesce(1 + 2 * cast(%sz.c0 as int), 2)), %d)] from (%s) z)",
-		extreme, test, ofNone, rows))
+	rows := g.query(g.perhaps(s), kinds, depth).sql
+	return either(test+" ("+rows+")", fmt.Sprintf("(select [false, null, true][coalesce(%s(coalesce(1 + 2 * cast(%s as int), 2)), %d)] from (%s) z)",
+		extreme, verdict, ofNone, rows))
 }
 
 // perhaps decides whether a subquery may be correlated.
@@ -225,7 +238,7 @@ func (g *generator) aggregate(columns []column, k kind) string {
 		argument = "distinct " + argument
 	}
 	sql := name + "(" + argument + ")"
-	switch g.weighted(92, 4, 4) {
+	switch g.weighted(83, 4, 4, 3, 3, 3) {
 	case 1:
 		if k != boolean && k != text {
 			sql = fmt.Sprintf("percentile_disc(%s) within group (order by %s%s)", pick(g.tape, "0.5", "0", "1", "0.25"), g.value(s, k, 0), pick(g.tape, "", " desc"))
@@ -234,6 +247,15 @@ func (g *generator) aggregate(columns []column, k kind) string {
 		if k == text && !g.world.large {
 			sql = fmt.Sprintf("group_concat(%s, ';' order by %[1]s%s)", g.column(s, k).sql+" || ''", pick(g.tape, "", " desc"))
 		}
+	case 3:
+		if k == integer {
+			x, y := g.value(s, g.presentKind(s), 0), g.value(s, g.presentKind(s), 0)
+			sql = either("count(distinct "+x+", "+y+")", fmt.Sprintf("count(distinct "+nullIfAny("row")+")", x, y))
+		}
+	case 4:
+		sql = fmt.Sprintf(pick(g.tape, "min_by(%s, %[1]s)", "max_by(%s, %[1]s)"), g.value(s, k, 0))
+	case 5:
+		sql = fmt.Sprintf("any_value(%s order by %s%s, %[1]s)", g.column(s, k).sql, pick(g.tape, columns...).sql, g.direction())
 	}
 	if g.chance(10) {
 		sql += " filter (where " + g.predicate(s, 0) + ")"

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // rowBudget bounds the joins of large tables.
@@ -28,7 +29,9 @@ func (g *generator) baseTable() relation {
 		r.columns = append(r.columns, c.column)
 	}
 	r = g.aliased(r)
-	r.identity = r.identity[:1]
+	if r.identity = r.identity[:1]; t.list != "" {
+		r.columns[0].list = fmt.Sprint("x", g.aliases, ".list")
+	}
 	return r
 }
 
@@ -38,8 +41,13 @@ func (g *generator) derivedTable(outer scope, depth int) relation {
 	return g.aliased(r)
 }
 
-// elements unnests an array that is made of an enclosing row's values, and may be NULL.
+// elements unnests an array of an enclosing row, or one that is made of its values. It may be NULL.
 func (g *generator) elements(row []column) relation {
+	if owners := slices.DeleteFunc(slices.Clone(row), func(c column) bool { return c.list == "" }); len(owners) > 0 && g.chance(70) {
+		list := pick(g.tape, owners...).list
+		return g.aliased(relation{columns: []column{{sql: "item"}, {sql: "pos"}}, rows: 3,
+			sql: either(list, fmt.Sprintf("(select unnest(%s) as item, generate_subscripts(%[1]s, 1) - 1 as pos)", list))})
+	}
 	s := scope{row}
 	of := func() string { return "cast(" + g.column(s, integer).sql + " as bigint)" }
 	r := g.aliased(relation{columns: []column{{sql: "v"}}, rows: 3})
@@ -55,13 +63,35 @@ func (g *generator) fromItem(outer scope, depth int) relation {
 		return g.aliased(pick(g.tape, g.shared...))
 	case depth > 0 && g.chance(30):
 		return g.derivedTable(outer, depth)
+	case !g.world.large && g.chance(5):
+		return g.values()
+	case g.chance(3):
+		return g.unpivot()
 	}
 	return g.baseTable()
 }
 
+func (g *generator) values() relation {
+	k, rows := g.kind(), make([]string, 1+g.below(4))
+	for i := range rows {
+		rows[i] = "(0 + " + g.literal(integer) + ", " + g.literal(k) + ")"
+	}
+	r := g.aliased(relation{sql: "(values " + strings.Join(rows, ", ") + ")", columns: []column{{sql: "c0"}, {sql: "c1", kind: k}}, rows: len(rows)})
+	r.sql += "(c0, c1)"
+	return r
+}
+
+func (g *generator) unpivot() relation {
+	t := pick(g.tape, g.world.tables...)
+	return g.aliased(relation{rows: 2 * t.rows,
+		sql: fmt.Sprintf("(select id, a, b, c from %s ) unpivot %s nulls (v for name in (a, b))", t.name, pick(g.tape, "include", "exclude")),
+		columns: []column{{sql: "id", space: denseKey, repeats: 2}, {sql: "v", repeats: t.rows},
+			{sql: "c", kind: text, repeats: t.rows}, {sql: "name", kind: text, repeats: t.rows}}})
+}
+
 func (g *generator) from(outer scope, depth int) relation {
 	defer g.part()()
-	if len(outer) > 0 && g.chance(10) {
+	if len(outer) > 0 && g.chance(15) {
 		return g.elements(outer[0])
 	}
 	if g.world.large {
@@ -82,7 +112,11 @@ func (g *generator) from(outer scope, depth int) relation {
 
 func (g *generator) join(left relation, outer scope, depth int) relation {
 	defer g.part()()
-	kind := pick(g.tape, "inner", "inner", "inner", "left", "left", "right", "full", "left semi", "left anti", "right semi", "right anti", "cross", "lateral")
+	kind := pick(g.tape, "inner", "inner", "inner", "left", "left", "right", "full", "left semi", "left anti", "right semi", "right anti", "cross", "lateral", "elements")
+	if kind == "elements" {
+		right := g.elements(left.columns)
+		return joined(left, right, fmt.Sprintf("%s %s join %s on true", left.sql, pick(g.tape, "inner", "left"), right.sql))
+	}
 	if g.world.large && (kind == "cross" || kind == "lateral") || kind == "lateral" && depth == 0 {
 		kind = "inner"
 	}
@@ -119,7 +153,7 @@ func (g *generator) join(left relation, outer scope, depth int) relation {
 	default:
 		on = g.equality(left.columns, right.columns)
 	}
-	if kind != "inner" {
+	if kind == "full" || kind != "inner" && g.world.large {
 		depth = 0
 	}
 	switch g.weighted(60, 28, 12) {

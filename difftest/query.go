@@ -93,6 +93,10 @@ func (g *generator) statement() (sql string, ordered bool) {
 		shared := g.sharedQuery(depth)
 		sql, shared.sql = "with w as ("+shared.sql+") ", "w"
 		g.shared = append(g.shared, shared)
+	} else if !g.world.large && g.chance(6) {
+		walk := g.recursiveQuery(nil)
+		sql, walk.sql = "with recursive r as ("+walk.sql+") ", "r"
+		g.shared = append(g.shared, walk)
 	}
 	r := g.query(nil, g.kinds(1+g.below(3)), depth)
 	switch {
@@ -120,6 +124,21 @@ func (g *generator) sharedQuery(depth int) relation {
 		r = combined(r, "union all", summary())
 	}
 	return r
+}
+
+// recursiveQuery defines r, which takes a few steps from row to row.
+// DuckDB keeps the types of the first part, so those are wide.
+func (g *generator) recursiveQuery(outer scope) relation {
+	columns := []column{{sql: "c0"}, {sql: "c1"}, {sql: "c2", kind: text}}
+	part := func(from relation, round, where string) string {
+		s := outer.inside(from.columns)
+		return fmt.Sprintf("select %s as c0, cast(%s as bigint) as c1, %s as c2 from %s where %s", round, g.value(s, integer, g.below(2)), g.value(s, text, 0), from.sql, where)
+	}
+	start, last := g.baseTable(), g.aliased(relation{sql: "r", columns: columns})
+	round, next := last.columns[0].sql, g.baseTable()
+	step := joined(last, next, fmt.Sprintf("%s %s join %s on %s", last.sql, pick(g.tape, "inner", "left"), next.sql, g.equality(last.columns, next.columns)))
+	return relation{columns: columns, rows: 100, sql: part(start, "0", g.predicate(outer.inside(start.columns), 0)) + pick(g.tape, " union ", " union all ") +
+		part(step, round+" + 1", round+" < 2 and "+g.predicate(outer.inside(step.columns), g.below(2)))}
 }
 
 // digest sums up a long result, which would take longer to compare than to compute.
@@ -272,7 +291,7 @@ func (g *generator) selected(from relation, items []column, tail string) relatio
 	for i := range items {
 		name := fmt.Sprint("c", i)
 		list[i], items[i].sql = items[i].sql+" as "+name, name
-		if items[i].space == notKey {
+		if items[i].list = ""; items[i].space == notKey {
 			items[i].repeats = from.rows
 		}
 	}
@@ -320,7 +339,7 @@ func (g *generator) groupBy(s scope, kinds []kind, items []column, depth int) st
 		if !slices.Contains(s[0], key) {
 			key = pick(g.tape, s[0]...)
 		}
-		if !slices.Contains(names, key.sql) {
+		if key.list = ""; !slices.Contains(names, key.sql) {
 			keys, names = append(keys, key), append(names, key.sql)
 		}
 	}
@@ -336,6 +355,11 @@ func (g *generator) groupBy(s scope, kinds []kind, items []column, depth int) st
 			}
 		case k == integer && form != 0 && g.chance(25):
 			items[i] = column{sql: "grouping(" + key.sql + ")"}
+		case g.chance(12):
+			items[i] = column{sql: fmt.Sprintf("%s(%s) over (%sorder by %s%s)", pick(g.tape, "min", "max"), g.aggregate(s[0], k),
+				pick(g.tape, "", "partition by "+key.sql+" "), pick(g.tape, names[0], "count(*)"), g.direction()), kind: k}
+		case key.kind == k && g.chance(30):
+			items[i] = column{sql: g.value(scope{keys}, k, 0), kind: k}
 		default:
 			items[i] = column{sql: g.aggregate(s[0], k), kind: k}
 		}

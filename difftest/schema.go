@@ -35,6 +35,8 @@ type column struct {
 	space keySpace
 	// repeats is about how many rows share a value, at most.
 	repeats int
+	// list names the ARRAY column that goes with a table's id, where it can be used.
+	list string
 }
 
 type tableColumn struct {
@@ -49,6 +51,7 @@ type table struct {
 	name    string
 	rows    int
 	columns []tableColumn
+	list    string // DuckDB's expression for the column of that name, an ARRAY<INT>
 }
 
 // A valueSet is a type with some everyday values, which collide often, and some at its edges.
@@ -115,7 +118,7 @@ func valueColumn(t *tape, name string, set valueSet, rows int) tableColumn {
 
 // keyColumn spells number, which has about repeats rows for each value, in a key space.
 func keyColumn(name string, space keySpace, number string, repeats int) tableColumn {
-	c := tableColumn{column: column{name, integer, space, repeats}, sqlType: "int", formula: number}
+	c := tableColumn{column: column{sql: name, kind: integer, space: space, repeats: repeats}, sqlType: "int", formula: number}
 	switch space {
 	case sparseKey:
 		c.sqlType, c.formula = "bigint", "("+number+") * 1000003 - 5000015"
@@ -147,7 +150,8 @@ func randomTable(t *tape, name string, rows int, large bool) table {
 	for i, set := range sets {
 		columns = append(columns, valueColumn(t, string(rune('a'+i)), set, rows))
 	}
-	return table{name, rows, columns}
+	item := fmt.Sprintf("[%s,null][1 + cast(hash(i * 5 + j) %% 8 as int)]", smallNumbers)
+	return table{name, rows, columns, withNulls(t, fmt.Sprintf("[%s for j in range(%s)]", item, randomNumber(t, 4)))}
 }
 
 func randomTables(t *tape, large bool) []table {

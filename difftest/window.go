@@ -48,6 +48,9 @@ func (g *generator) frame(unit string, withOffsets bool) string {
 	return fmt.Sprintf(" %s between %s and %s", unit, edges[start], pick(g.tape, edges[max(start, 1):]...))
 }
 
+// distances are offsets for RANGE frames over keys other than integers.
+var distances = map[kind]string{money: "0.50", double: "1.5", date: "interval 1 month", timestamp: "interval 13 hours"}
+
 func (g *generator) window(from relation, k kind, mayCountRows bool) string {
 	defer g.part()()
 	s, partition := scope{from.columns}, g.partition(from)
@@ -74,15 +77,23 @@ func (g *generator) window(from relation, k kind, mayCountRows bool) string {
 		}
 		return call + " over (" + partition + order + ")"
 	}
-	switch choice := g.weighted(2, 2, 2, 3, 3); {
+	switch choice := g.weighted(2, 2, 2, 3, 3, 2); {
 	case choice == 0:
 		order = ""
 	case choice == 2:
-		order += g.frame("range", false)
+		unit := pick(g.tape, "range", "groups")
+		order += g.frame(unit, unit == "groups")
 	case choice == 3 && len(ofKind(from.columns, integer)) > 0:
 		order = "order by " + g.column(s, integer).sql + g.direction() + g.frame("range", true)
 	case choice == 4 && k == integer:
 		call = pick(g.tape, "rank()", "dense_rank()")
+	case choice == 4 && k == double:
+		return fmt.Sprintf("floor(8 * %s() over (%s%s))", pick(g.tape, "percent_rank", "cume_dist"), partition, order)
+	case choice == 5:
+		if key := pick(g.tape, from.columns...); distances[key.kind] != "" {
+			order = fmt.Sprintf("order by %s%s range between %s preceding and %s", key.sql, g.direction(), distances[key.kind],
+				pick(g.tape, "current row", distances[key.kind]+" following"))
+		}
 	}
 	return call + " over (" + partition + order + ")"
 }

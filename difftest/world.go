@@ -36,12 +36,13 @@ func newWorld(ctx context.Context, e *engine.Engine, dir string, r round) (*worl
 	w.duckSetup = []string{"set default_null_order = 'nulls_last_on_asc_first_on_desc'"}
 	var exports []string
 	imports := []string{"create database " + w.database, "use " + w.database}
-	for _, table := range w.tables {
+	for at, table := range w.tables {
 		var declared, computed []string
 		for _, c := range table.columns {
 			declared = append(declared, c.sql+" "+c.sqlType)
 			computed = append(computed, fmt.Sprintf("cast(%s as %s) as %s", c.formula, c.sqlType, c.sql))
 		}
+		declared, computed = append(declared, "list array<int>"), append(computed, "cast("+table.list+" as int[]) as list")
 		w.duckSetup = append(w.duckSetup, fmt.Sprintf("create table %s as select %s from range(%d) r(i)", table.name, strings.Join(computed, ", "), table.rows))
 		folder, files := filepath.Join(w.dir, table.name), 1+t.below(2)
 		if err := os.MkdirAll(folder, 0o777); err != nil {
@@ -58,6 +59,7 @@ func newWorld(ctx context.Context, e *engine.Engine, dir string, r round) (*worl
 		external := fmt.Sprintf("(%s) stored as parquet location '%s'", strings.Join(declared, ", "), folder)
 		if t.chance(30) {
 			imports = append(imports, "create external table source_"+table.name+external, copyOf(t, table))
+			w.tables[at].list = "" // * leaves it out
 		} else {
 			imports = append(imports, "create external table "+table.name+external)
 		}
@@ -142,6 +144,8 @@ func appendDuckValue(row []byte, value any, typeName string) []byte {
 		return append(row, "NULL"...)
 	case float64:
 		return appendDouble(row, v)
+	case []any:
+		return append(row, strings.NewReplacer(" ", ",", "<nil>", "NULL").Replace(fmt.Sprint(v))...)
 	case string:
 		return append(append(append(row, '\''), v...), '\'')
 	case time.Time:
@@ -222,7 +226,7 @@ func (w *world) describe(q query) string {
 		for _, c := range t.columns {
 			columns = append(columns, c.sql+" "+c.sqlType)
 		}
-		fmt.Fprintf(&b, "create table %s (%s); -- %d rows\n", t.name, strings.Join(columns, ", "), t.rows)
+		fmt.Fprintf(&b, "create table %s (%s, list array<int>); -- %d rows\n", t.name, strings.Join(columns, ", "), t.rows)
 		if w.large || t.rows == 0 {
 			continue
 		}
