@@ -35,6 +35,10 @@ func (o *optimizer) extractScalar(node plan.Node) plan.Node {
 		params[i] = plan.Assignment{Column: c, Expr: &expr.Expr{Op: expr.Param, ID: scalar.Params[i], Name: c.Name, Type: c.Type}}
 	}
 	o.query.Scalars = append(o.query.Scalars, scalar)
+	if earlier, ok := n.Left.(*plan.Project); ok { // a Project for each of many subqueries would pass on all the others
+		earlier.Assignments = append(earlier.Assignments, params...)
+		return earlier
+	}
 	return extended(n.Left, params...)
 }
 
