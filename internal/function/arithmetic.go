@@ -134,39 +134,50 @@ func rescaled(a *vector.Arena, v *vector.Vector, from, to int) *vector.Vector {
 	return kernel.Unscale(a, v, from-to)
 }
 
+const divisionByZero = "a DECIMAL cannot be divided by zero; nullif(divisor, 0) gives NULL instead"
+
 // isDivisor fails a row whose second operand is zero.
 func isDivisor(f *kernel.Frame) bool {
 	if f.Wide(1).IsZero() {
-		f.Fail("a DECIMAL cannot be divided by zero; nullif(divisor, 0) gives NULL instead")
+		f.Fail(divisionByZero)
 	}
 	return !f.Wide(1).IsZero()
 }
 
-var (
-	roundedQuotient = kernel.Wides(func(f *kernel.Frame) (quotient int128.Int) {
-		if isDivisor(f) {
-			quotient = f.Wide(0).QuoRound(f.Wide(1))
+var wideRemainder = kernel.Wides(func(f *kernel.Frame) (remainder int128.Int) {
+	if isDivisor(f) {
+		_, remainder = f.Wide(0).QuoRem(f.Wide(1))
+	}
+	return remainder
+})
+
+// withoutZeros fails the rows that need a quotient by zero, and gives the others with a zero, such as NULLs, another divisor.
+func withoutZeros(f *kernel.Frame, divisors *vector.Vector) *vector.Vector {
+	a := f.Arena
+	isZero := kernel.Compare(a, expr.Eq, divisors, kernel.Int(a, 0))
+	rows := vector.Positions(a, vector.Values[bool](kernel.Expand(a, isZero, f.Len)))
+	if len(rows) == 0 {
+		return divisors
+	}
+	for _, row := range rows {
+		if f.Seek(int(row)) {
+			f.Fail(divisionByZero)
 		}
-		return quotient
-	})
-	wideRemainder = kernel.Wides(func(f *kernel.Frame) (remainder int128.Int) {
-		if isDivisor(f) {
-			_, remainder = f.Wide(0).QuoRem(f.Wide(1))
-		}
-		return remainder
-	})
-)
+	}
+	return kernel.Add.Exact(a, divisors, isZero)
+}
 
 func divideDecimals(f *kernel.Frame, args []*vector.Vector) *vector.Vector {
-	dividend := kernel.Scale(f.Arena, args[0], int(f.Result.Scale+f.Types[1].Scale-f.Types[0].Scale))
-	if dividend == nil || f.Result.Scale+f.Types[1].Scale < f.Types[0].Scale {
-		return rationalArithmetic(expr.Div)(f, args)
+	if digits := int(f.Result.Scale+f.Types[1].Scale) - int(f.Types[0].Scale); digits >= 0 {
+		switch quotient := kernel.DivideRounded(f.Arena, args[0], digits, withoutZeros(f, args[1])); {
+		case quotient == nil:
+		case f.Result.Precision < types.MaxPrecision: // the type has room for every quotient
+			return quotient
+		default:
+			return fitted(f, quotient)
+		}
 	}
-	if quotient := kernel.DivideRounded(f.Arena, dividend, args[1]); quotient != nil {
-		return fitted(f, quotient)
-	}
-	args[0] = dividend
-	return fitted(f, roundedQuotient(f, args))
+	return rationalArithmetic(expr.Div)(f, args)
 }
 
 func decimalRemainder(f *kernel.Frame, args []*vector.Vector) *vector.Vector {

@@ -10,6 +10,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/int128"
 	"github.com/oribi-sql/oribi/internal/kernel"
+	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/types"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -192,7 +193,19 @@ var doubleToFloat = kernel.Floats(func(f *kernel.Frame) float64 {
 	return x
 })
 
-var floatToInteger = kernel.Ints(func(f *kernel.Frame) int64 {
+// floatToInteger goes row by row only through a batch in which some slot is out of range.
+func floatToInteger(f *kernel.Frame, args []*vector.Vector) *vector.Vector {
+	lo, _ := f.Result.IntegerRange()
+	inside := kernel.WithinFloats(f.Arena, args[0], float64(lo), math.Nextafter(-float64(lo), 0))
+	if simd.Count(vector.Values[bool](inside)) < inside.Len {
+		return floatToIntegerByRow(f, args)
+	}
+	out := vector.Make[int64](f.Arena, f.Len)
+	simd.Convert(out, vector.Values[float64](args[0]))
+	return vector.Narrow(f.Arena, vector.Of(f.Arena, out))
+}
+
+var floatToIntegerByRow = kernel.Ints(func(f *kernel.Frame) int64 {
 	x := math.Trunc(f.Float(0))
 	if lo, _ := f.Result.IntegerRange(); x >= float64(lo) && x < -float64(lo) {
 		return int64(x)

@@ -141,6 +141,12 @@ func TestDecimalLoops(t *testing.T) {
 			}, value, divisor)
 		}
 	}
+	for _, divisor := range []operand{integers(bigint, 1, 9), integers(bigint, -1<<62, -1)} { // the dividend is scaled past 64 bits
+		agrees(t, "/", func(v []types.Value) any {
+			exact := new(big.Rat).SetFrac(v[0].Int.Big(), v[1].Int.Big())
+			return exact.Quo(exact, big.NewRat(100, 1)).FloatString(22)
+		}, anyOf(types.Decimal(15, 2), 48), divisor)
+	}
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
 		v, scale := anyOf(anyDecimal, 127).draw(r).Int, r.IntN(22)

@@ -92,6 +92,15 @@ func BenchmarkCasts(b *testing.B) {
 	}
 }
 
+func BenchmarkDivision(b *testing.B) {
+	for _, sql := range []string{"12345.67 / 7.5", "12345.67 / CAST(75 AS BIGINT)", "CAST(12345678901234567890.5 AS DECIMAL(30,6)) / 7.5"} {
+		b.Run(sql, func(b *testing.B) {
+			ctx, e := bindConstant(b, sql)
+			timeKernel(b, ctx, e)
+		})
+	}
+}
+
 func BenchmarkExtraction(b *testing.B) {
 	const event = `'{"id":48211,"user":{"name":"Ada Lovelace","plan":"pro"},"tags":["river","cheap"],"url":"https://example.org/a/b?id=7","ms":12.5}'`
 	const url = `'https://www.example.org/catalog/garden?id=48211&order=price'`

@@ -171,7 +171,17 @@ func (s *numberPicker) updateWide(a *vector.Arena, in rows) {
 	s.narrow = nil
 	s.note(s.mem, in)
 	values := vector.Int128s(a, in.Columns[0])
-	for i, group := range in.groupOfEach(a) {
+	if in.groups == nil && len(values) > 0 {
+		best := s.wide[0]
+		for _, x := range values {
+			if x = s.flipped(x); x.Less(best) {
+				best = x
+			}
+		}
+		s.wide[0] = best
+		return
+	}
+	for i, group := range in.groups {
 		if x := s.flipped(values[i]); x.Less(s.wide[group]) {
 			s.wide[group] = x
 		}
