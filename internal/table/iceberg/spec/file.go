@@ -2,12 +2,11 @@ package spec
 
 import (
 	"math"
+	"math/big"
 	"reflect"
 	"strconv"
 
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/iceberg-go"
-	"github.com/google/uuid"
 
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/int128"
@@ -161,6 +160,10 @@ func fromLibrary(stored any, t primitive.Type) (types.Value, bool) {
 		return t.Decode(append([]byte{}, v...)), true
 	case iceberg.DecimalLiteral:
 		return types.Value{Int: int128.Int{Hi: v.Val.HighBits(), Lo: v.Val.LowBits()}}, true
+	case *big.Rat: // a DECIMAL whose Avro type refers to an earlier field's
+		scaled := new(big.Rat).Mul(v, new(big.Rat).SetInt(int128.Pow10(t.Scale).Big()))
+		unscaled, fits := int128.FromBig(scaled.Num())
+		return types.Value{Int: unscaled}, fits && scaled.IsInt()
 	case iceberg.Date:
 		if t.IsTimestamp() { // The column was promoted.
 			return types.Value{Int: types.TimestampOf(int(v), 0)}, true
@@ -177,76 +180,4 @@ func fromLibrary(stored any, t primitive.Type) (types.Value, bool) {
 		return t.Decode(data), true
 	}
 	return types.Value{}, false
-}
-
-func toLibrary(v types.Value, t primitive.Type) any {
-	switch {
-	case v.Null:
-		return nil
-	case t.InMicros():
-		return iceberg.Timestamp(t.Units(v))
-	}
-	switch t.Kind {
-	case primitive.Boolean:
-		return v.IsTrue()
-	case primitive.Int:
-		return int32(t.Units(v))
-	case primitive.Date:
-		return iceberg.Date(t.Units(v))
-	case primitive.Time:
-		return iceberg.Time(t.Units(v))
-	case primitive.TimestampNS, primitive.TimestampTZNS:
-		return iceberg.TimestampNano(t.Units(v))
-	case primitive.Float:
-		return float32(v.Float)
-	case primitive.Double:
-		return v.Float
-	case primitive.Decimal:
-		return iceberg.Decimal{Val: decimal128.New(v.Int.Hi, v.Int.Lo), Scale: t.Scale}
-	case primitive.String:
-		return v.Str
-	case primitive.UUID:
-		return uuid.UUID([]byte(v.Str))
-	case primitive.Binary, primitive.Fixed:
-		return []byte(v.Str)
-	}
-	return t.Units(v)
-}
-
-func (f *File) entry(s iceberg.PartitionSpec, partitionTypes []primitive.Type) (iceberg.ManifestEntry, error) {
-	values := make(map[int]any, len(f.Partition))
-	for i, v := range f.Partition {
-		values[s.Field(i).FieldID] = toLibrary(v, partitionTypes[i])
-	}
-	b, err := iceberg.NewDataFileBuilder(s, iceberg.ManifestEntryContent(f.Content), f.Path, iceberg.FileFormat(f.Format), values, nil, nil, f.Rows, f.Bytes)
-	if err != nil {
-		return nil, err
-	}
-	if f.Format == Puffin {
-		b.ContentOffset(f.Offset).ContentSizeInBytes(f.Length)
-	} else {
-		b.ColumnSizes(f.Sizes).ValueCounts(f.Values).NullValueCounts(f.Nulls).NaNValueCounts(f.NaNs).LowerBoundValues(f.Lower).UpperBoundValues(f.Upper)
-	}
-	if f.KeyMetadata != nil {
-		b.KeyMetadata(f.KeyMetadata)
-	}
-	if f.SplitOffsets != nil {
-		b.SplitOffsets(f.SplitOffsets)
-	}
-	if f.EqualityIDs != nil {
-		b.EqualityFieldIDs(f.EqualityIDs)
-	}
-	if f.SortOrderID != nil {
-		b.SortOrderID(*f.SortOrderID)
-	}
-	if f.FirstRowID != nil {
-		b.FirstRowID(*f.FirstRowID)
-	}
-	if f.Referenced != "" {
-		b.ReferencedDataFile(f.Referenced)
-	}
-	if f.Status == Added { // It inherits its numbers from the commit.
-		return iceberg.NewManifestEntry(iceberg.EntryStatusADDED, nil, nil, nil, b.Build()), nil
-	}
-	return iceberg.NewManifestEntry(iceberg.ManifestEntryStatus(f.Status), &f.SnapshotID, &f.Sequence, &f.FileSequence, b.Build()), nil
 }

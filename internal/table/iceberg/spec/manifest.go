@@ -4,10 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -115,69 +112,6 @@ func (m *Metadata) Entries(ctx context.Context, store *storage.Store, manifest M
 		return Cached(ctx, store, new(columnar.FooterCache[*Entries]), manifest.FilePath(), parse)
 	}
 	return e, err
-}
-
-func convertJSON[To any, From any](from From) (to To, err error) {
-	text, err := json.Marshal(from)
-	if err == nil {
-		err = json.Unmarshal(text, &to)
-	}
-	return to, err
-}
-
-var notInAvroNames = regexp.MustCompile(`^[0-9]|[^A-Za-z0-9_]`)
-
-// withAvroNames respells the fields whose names Avro forbids. Readers go by their ids.
-func withAvroNames(s *PartitionSpec) *PartitionSpec {
-	renamed := &PartitionSpec{ID: s.ID, Fields: append([]PartitionField{}, s.Fields...)}
-	for i, f := range s.Fields {
-		renamed.Fields[i].Name = notInAvroNames.ReplaceAllStringFunc(f.Name, func(c string) string { return fmt.Sprintf("_x%X", c) })
-	}
-	return renamed
-}
-
-// WriteManifest writes files of one spec, which are all data or all deletes, for a snapshot.
-func (m *Metadata) WriteManifest(ctx context.Context, store *storage.Store, path string, snapshotID int64, files []*File) (Manifest, error) {
-	own := m.Spec(files[0].SpecID)
-	columns := *m.Schema()
-	for _, f := range own.Fields { // The manifest's schema has to give each partition field a type.
-		if Find(columns.Fields, f.SourceID) == nil {
-			dropped := Field{ID: f.SourceID, Name: fmt.Sprint("dropped_", f.SourceID), Type: Type{Type: m.SourceType(f)}}
-			columns.Fields = append(columns.Fields[:len(columns.Fields):len(columns.Fields)], dropped)
-		}
-	}
-	schema, schemaErr := convertJSON[*iceberg.Schema](columns)
-	s, specErr := convertJSON[iceberg.PartitionSpec](withAvroNames(own))
-	if err := errors.Join(schemaErr, specErr); err != nil {
-		return Manifest{}, err
-	}
-	content := iceberg.ManifestContentData
-	if files[0].Content != Data {
-		content = iceberg.ManifestContentDeletes
-	}
-	var out bytes.Buffer
-	w, err := iceberg.NewManifestWriter(m.Version, &out, s, schema, snapshotID, iceberg.WithManifestWriterContent(content))
-	if err != nil {
-		return Manifest{}, err
-	}
-	add, partitionTypes := [...]func(iceberg.ManifestEntry) error{Existing: w.Existing, Added: w.Add, Deleted: w.Delete}, m.PartitionTypes(own)
-	for _, f := range files {
-		entry, err := f.entry(s, partitionTypes)
-		if err == nil {
-			err = add[f.Status](entry)
-		}
-		if err != nil {
-			return Manifest{}, fmt.Errorf("cannot list %s in a manifest: %w", f.Path, err)
-		}
-	}
-	if err := w.Close(); err != nil {
-		return Manifest{}, err
-	}
-	written, err := w.ToManifestFile(path, int64(out.Len()))
-	if err != nil {
-		return Manifest{}, err
-	}
-	return Manifest{written}, store.WriteFile(ctx, path, out.Bytes())
 }
 
 // AddSnapshot writes the manifest list of s, gives s its numbers, and makes it the current snapshot.
