@@ -61,7 +61,7 @@ func truncate(env *statement.Env, stmt *ast.Truncate) (*statement.Work, error) {
 			return errs.New(errs.Retryable, "table %s was converted by another statement; run this one again", def.FullName())
 		}
 		change := catalog.Change{Old: def, New: def.Clone(), Written: catalog.PartitionNames(def.Parts())}
-		if err := hive.RemoveFiles(env.Ctx, env.Tables.Store, tx, def, def.Parts()...); err != nil {
+		if err := hive.RemoveFiles(env.Ctx, env.Catalog, tx, def, def.Parts()...); err != nil {
 			return err
 		}
 		change.DropStats(def.Partitions, true)

@@ -14,6 +14,8 @@ import (
 // sampleBytes is how much of a file's start tells what its rows usually look like.
 const sampleBytes = 16 << 10
 
+var parquetStart = []byte("PAR1\x15")
+
 // A reader implements rowfile.Blocks.
 type reader struct {
 	*source
@@ -68,7 +70,7 @@ func (r *reader) checkStart() error {
 	case !r.strict || t.Offset() > 0:
 	case rowfile.UTF16(t.Block) != "":
 		return errs.Data("the file is in UTF-16; save it as UTF-8")
-	case bytes.HasPrefix(t.Block, []byte("PAR1\x15")):
+	case bytes.HasPrefix(t.Block, parquetStart):
 		return errs.Data("it is a Parquet file, but its table is not STORED AS PARQUET")
 	}
 	return nil

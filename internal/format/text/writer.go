@@ -87,7 +87,7 @@ func (w *writer) appendValue(i int, v *vector.Vector, spell vector.Speller, row 
 		w.buffer = spell(w.buffer, row)
 	}
 	text := w.buffer[start:]
-	// The reader would take these for NULL, or for a mark of the file's encoding.
+	// The reader would take these for NULL, or for a mark of the file's encoding or format.
 	misread := string(text) == w.null || w.written == 0 && start == 0 && startsWithMark(text)
 	special := false
 	for _, c := range text {
@@ -112,7 +112,7 @@ func (w *writer) appendValue(i int, v *vector.Vector, spell vector.Speller, row 
 }
 
 func startsWithMark(text []byte) bool {
-	return bytes.HasPrefix(text, []byte(rowfile.UTF8Mark)) || rowfile.UTF16(text) != ""
+	return bytes.HasPrefix(text, []byte(rowfile.UTF8Mark)) || rowfile.UTF16(text) != "" || bytes.HasPrefix(text, parquetStart)
 }
 
 func (w *writer) Size() int64 { return w.written + int64(len(w.buffer)) }

@@ -157,7 +157,7 @@ func commit(ctx context.Context, c *catalog.Catalog, def *catalog.Table, files [
 			}
 		}
 		if overwrite {
-			if err := RemoveFiles(ctx, c.Store, tx, change.New, written...); err != nil {
+			if err := RemoveFiles(ctx, c, tx, change.New, written...); err != nil {
 				return err
 			}
 		}
@@ -197,18 +197,60 @@ func addPartition(change *catalog.Change, p *catalog.Partition) error {
 }
 
 // RemoveFiles adds the removal of the data files of some partitions to a transaction. Their folders stay.
-func RemoveFiles(ctx context.Context, store *storage.Store, tx *catalog.Tx, def *catalog.Table, partitions ...*catalog.Partition) error {
+func RemoveFiles(ctx context.Context, c *catalog.Catalog, tx *catalog.Tx, def *catalog.Table, partitions ...*catalog.Partition) error {
 	files := make([][]storage.FileInfo, len(partitions))
 	if err := table.InParallelOn(def.Location, len(partitions), func(i int) (err error) {
-		files[i], err = ListFiles(ctx, store, def.Directory(partitions[i]))
+		files[i], err = ListFiles(ctx, c.Store, def.Directory(partitions[i]))
 		return err
 	}); err != nil {
 		return err
 	}
+	removed := map[string]bool{} // Partitions may share files.
 	for i, p := range partitions {
+		if err := checkSubfolders(ctx, c, def, def.Directory(p), files[i], partitions); err != nil {
+			return err
+		}
 		for _, file := range files[i] {
+			if removed[file.Path] {
+				continue
+			}
+			removed[file.Path] = true
 			if err := tx.RemoveFile(file.Path, rootOf(def, p)); err != nil {
 				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkSubfolders refuses to remove files from below dir that belong to another table, or to a partition that is not emptied.
+func checkSubfolders(ctx context.Context, c *catalog.Catalog, def *catalog.Table, dir string, files []storage.FileInfo, emptied []*catalog.Partition) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f storage.FileInfo) bool { return storage.Join(dir, f.Name()) == f.Path })
+	if len(files) == 0 {
+		return nil
+	}
+	names, err := c.LocatedIn(ctx, dir)
+	if err != nil {
+		return err
+	}
+	owners := []*catalog.Table{def}
+	for _, name := range names {
+		database, name, _ := strings.Cut(name, ".")
+		if other, err := c.Find(ctx, database, name); err != nil {
+			return err
+		} else if other != nil && other.FullName() != def.FullName() {
+			owners = append(owners, other)
+		}
+	}
+	for _, owner := range owners {
+		for _, p := range owner.Parts() {
+			home := owner.Directory(p)
+			if !Within(dir, home) || Within(home, dir) || owner == def && slices.ContainsFunc(emptied, func(e *catalog.Partition) bool { return e.Name == p.Name }) {
+				continue
+			}
+			if slices.ContainsFunc(files, func(f storage.FileInfo) bool { return Within(home, f.Path) }) {
+				return errs.Query("emptying %s would delete the files in %s, which belong to %s; give the two folders of their own",
+					dir, home, strings.TrimSpace(owner.FullName()+" "+p.Name))
 			}
 		}
 	}

@@ -58,3 +58,26 @@ ALTER TABLE parts DROP PARTITION (p > 0);
 SELECT * FROM a;
 ----
 1
+
+# Emptying a folder never takes the files of a table or a partition that lies below it.
+CREATE EXTERNAL TABLE outer_one (i INT) LOCATION '$DIR/nest';
+CREATE TABLE inner_one (i INT) PARTITIONED BY (p INT) LOCATION '$DIR/nest/inner';
+INSERT INTO inner_one VALUES (1, 1);
+TRUNCATE outer_one;
+---- error
+which belong to default.inner_one p=1
+
+ALTER TABLE inner_one ADD PARTITION (p=2) LOCATION '$DIR/nest/inner';
+INSERT OVERWRITE inner_one PARTITION (p=2) VALUES (2);
+---- error
+which belong to default.inner_one p=1
+
+SELECT i FROM inner_one WHERE p = 1;
+----
+1
+
+TRUNCATE inner_one;
+INSERT OVERWRITE outer_one VALUES (3);
+SELECT (SELECT count(*) FROM inner_one), i FROM outer_one;
+----
+0 | 3
