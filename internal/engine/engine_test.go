@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -166,6 +167,21 @@ func TestManyPartitionsInLittleMemory(t *testing.T) {
 	f := open(t, t.TempDir())
 	f.run("SET MEM_LIMIT=32m", "CREATE TABLE t PARTITIONED BY (p) STORED AS PARQUET AS SELECT n, n % 200 AS p FROM ("+numbers(6)+") v")
 	f.expect("SELECT count(*), sum(n), count(DISTINCT input__file__name), sum(CAST(n % 200 != p AS INT)) FROM t", "1000000 | 499999500000 | 200 | 0")
+}
+
+func TestAFailedQueryHoldsNothingUntilItIsClosed(t *testing.T) {
+	f := open(t, t.TempDir())
+	q, err := f.Start(t.Context(), numbers(12), nil)
+	f.check(err)
+	defer q.Close()
+	_, err = q.Wait(t.Context())
+	f.check(err)
+	for q.Cancel(); f.engine.QueryMemory() > 0; {
+		runtime.Gosched()
+	}
+	if _, err := q.Fetch(t.Context(), 1, func(vector.Batch) { t.Error("got rows from freed memory") }); !errors.Is(err, engine.ErrCancelled) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestClosedQueryRefusesFetch(t *testing.T) {

@@ -54,20 +54,20 @@ type Query struct {
 	// Columns is nil for a statement without a result set.
 	Columns []types.Field
 
-	engine   *Engine
-	prepare  func(*statement.Env) (*statement.Work, error)
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	memory   *memory.Tracker
-	scratch  *spill.Scratch
-	spool    *spool
-	writes   bool
-	resumed  bool // another node has forwarded it
-	changes  bool // it is no plain query, so its result tells of a change and outlasts a cancel
-	planned  time.Time
-	closed   sync.Once
-	queued   atomic.Pointer[string]
-	progress atomic.Pointer[exec.Progress]
+	engine        *Engine
+	prepare       func(*statement.Env) (*statement.Work, error)
+	ctx           context.Context
+	cancel        context.CancelCauseFunc
+	memory        *memory.Tracker
+	scratch       *spill.Scratch
+	spool         *spool
+	writes        bool
+	resumed       bool // another node has forwarded it
+	changes       bool // it is no plain query, so its result tells of a change and outlasts a cancel
+	planned       time.Time
+	freed, closed sync.Once
+	queued        atomic.Pointer[string]
+	progress      atomic.Pointer[exec.Progress]
 
 	// done is closed when the statement has stopped working. The fields below are final from then on.
 	done   chan struct{}
@@ -171,8 +171,18 @@ func (q *Query) finish(env *statement.Env, err error) error {
 		q.report = env.Report
 	}
 	q.audit(env, err)
-	q.spool.end(err, q.done)
+	if q.spool.end(err, q.done); q.Err() != nil {
+		q.free()
+	}
 	return err
+}
+
+// free gives back the memory and files of a query that has ended. One that has failed needs no client for that.
+func (q *Query) free() {
+	q.freed.Do(func() {
+		q.spool.close()
+		closeResources(q.memory, q.scratch)
+	})
 }
 
 // Wait returns once rows can be fetched or the statement has ended, with its error so far.
@@ -214,6 +224,9 @@ func (q *Query) CancelBecause(cause error) {
 	if q.cancel(cause); !q.changes {
 		q.spool.abandon(context.Cause(q.ctx))
 	}
+	if q.hasEnded() && q.Err() != nil {
+		go q.free() // which waits for a fetch that is under way
+	}
 }
 
 // Close cancels the query, waits for it to stop, and frees everything but its profile.
@@ -221,8 +234,7 @@ func (q *Query) Close() {
 	q.closed.Do(func() {
 		q.Cancel()
 		<-q.done
-		q.spool.close()
-		closeResources(q.memory, q.scratch)
+		q.free()
 		if err := q.announceClose(); err != nil {
 			slog.Error("cannot record a query", "query", q.ID.String(), "error", err)
 		}

@@ -40,8 +40,12 @@ func (o *orderer) drainRuns(piles []*pile, consume consumer) error {
 }
 
 func (o *orderer) mergeAll(runs []sortedRun, consume consumer) (err error) {
-	for m := o.newMerge(runs, o.offset); len(m.fronts) > 0 && err == nil; {
+	m := o.newMerge(runs, o.offset)
+	for len(m.fronts) > 0 && err == nil {
 		err = o.alone(func(w *worker) error { return m.step(w, consume) })
+	}
+	for _, unfinished := range m.fronts { // as when a LIMIT above has its rows
+		unfinished.run.close()
 	}
 	return err
 }

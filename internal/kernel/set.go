@@ -75,18 +75,7 @@ func (s *IntegerSet) Test(a *vector.Arena, v *vector.Vector) *vector.Vector {
 		}
 		return Or(a, tests[:len(s.runs)]...)
 	}
-	mask := vector.Make[bool](a, v.Len)
-	switch v.Kind {
-	case vector.Int8:
-		simd.TestBits(mask, vector.Values[int8](v), s.base, s.bitmap)
-	case vector.Int16:
-		simd.TestBits(mask, vector.Values[int16](v), s.base, s.bitmap)
-	case vector.Int32:
-		simd.TestBits(mask, vector.Values[int32](v), s.base, s.bitmap)
-	default:
-		simd.TestBits(mask, vector.Values[int64](v), s.base, s.bitmap)
-	}
-	return vector.Of(a, mask)
+	return vector.Of(a, vector.InBitmap(a, v, s.base, s.bitmap))
 }
 
 // A set is the constants of an IN list, sorted and without repeats, NULL or NaN.

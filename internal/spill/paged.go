@@ -10,7 +10,7 @@ import (
 )
 
 // pageOutEvery is how often mapped scratch space is taken out of the process's resident memory.
-const pageOutEvery = 20 * time.Millisecond
+const pageOutEvery = 5 * time.Millisecond
 
 // CanPage reports whether Map may be used. The system writes its pages as they are, so encryption rules it out.
 func (s *Scratch) CanPage() bool { return s.limit != 0 && s.sealer == nil }

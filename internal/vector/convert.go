@@ -166,3 +166,19 @@ func Between(a *Arena, v *Vector, lo, hi int64) []bool {
 	}
 	return mask
 }
+
+// InBitmap returns the mask of the slots of a narrow integer vector whose bits are set. The first bit stands for base.
+func InBitmap(a *Arena, v *Vector, base int64, words []uint64) []bool {
+	mask := Make[bool](a, v.Len)
+	switch v.Kind {
+	case Int8:
+		simd.TestBits(mask, Values[int8](v), base, words)
+	case Int16:
+		simd.TestBits(mask, Values[int16](v), base, words)
+	case Int32:
+		simd.TestBits(mask, Values[int32](v), base, words)
+	default:
+		simd.TestBits(mask, Values[int64](v), base, words)
+	}
+	return mask
+}

@@ -42,17 +42,8 @@ func withoutNulls(a *vector.Arena, v *vector.Vector) *vector.Vector {
 
 // Contains returns the mask of the rows of an integer vector that are members. NULL is none.
 func (b *Bitmap) Contains(a *vector.Arena, keys *vector.Vector) []bool {
-	mask := vector.Make[bool](a, keys.Len)
-	switch keys = narrowKeys(a, keys); keys.Kind {
-	case vector.Int8:
-		simd.TestBits(mask, vector.Values[int8](keys), b.lo, b.words)
-	case vector.Int16:
-		simd.TestBits(mask, vector.Values[int16](keys), b.lo, b.words)
-	case vector.Int32:
-		simd.TestBits(mask, vector.Values[int32](keys), b.lo, b.words)
-	default:
-		simd.TestBits(mask, vector.Values[int64](keys), b.lo, b.words)
-	}
+	keys = narrowKeys(a, keys)
+	mask := vector.InBitmap(a, keys, b.lo, b.words)
 	if keys.Nulls != nil {
 		simd.AndNot(mask, mask, keys.Nulls)
 	}
