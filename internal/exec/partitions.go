@@ -21,13 +21,16 @@ func (op *operator) newPartitioners(mem *memory.Tracker, keys int) perWorker[spi
 
 // eachRange flushes sets of partitions, and works through them on all workers.
 func (op *operator) eachRange(run func(w *worker, r spill.Range) error, sets ...spill.Partitions) error {
-	partitioners := slices.Concat(sets...)
-	err := op.parallel(len(partitioners), func(w *worker, i int) error { return partitioners[i : i+1].Flush(w.arena) })
-	if err != nil {
+	if err := op.flushAll(sets...); err != nil {
 		return err
 	}
 	ranges := spill.Ranges(rangeRows, sets...)
 	return op.parallel(len(ranges), func(w *worker, task int) error { return run(w, ranges[task]) })
+}
+
+func (op *operator) flushAll(sets ...spill.Partitions) error {
+	partitioners := slices.Concat(sets...)
+	return op.parallel(len(partitioners), func(w *worker, i int) error { return partitioners[i : i+1].Flush(w.arena) })
 }
 
 func (op *operator) maySplit(level int) bool {

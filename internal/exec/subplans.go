@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/oribi-sql/oribi/internal/errs"
-	"github.com/oribi-sql/oribi/internal/exec/hashtable"
 	"github.com/oribi-sql/oribi/internal/expr"
 	"github.com/oribi-sql/oribi/internal/function"
 	"github.com/oribi-sql/oribi/internal/memory"
@@ -15,9 +13,6 @@ import (
 	"github.com/oribi-sql/oribi/internal/types"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
-
-// maxRecursion bounds the rounds of a recursive query, which would otherwise never end on a cycle.
-const maxRecursion = 100_000
 
 // parameters are the results of the scalar subqueries that have run, as literals.
 type parameters map[expr.ColumnID]*expr.Expr
@@ -148,56 +143,6 @@ func (op *operator) sharedScan(n *plan.SharedScan, d demand) error {
 		}
 		return nil
 	})
-}
-
-// recursive passes on each round's rows as they come, so that a LIMIT above can end it.
-func (op *operator) recursive(n *plan.Recursive, d demand) error {
-	op.recursing = true
-	var mu sync.Mutex
-	seen, wanted := hashtable.NewGroups(op.mem, typesOf(n.Output), 0), positionsIn(n.Output, d.columns)
-	unseen := func(a *vector.Arena, rows vector.Batch) vector.Batch {
-		mu.Lock()
-		defer mu.Unlock()
-		before := seen.Len()
-		seen.Assign(a, rows)
-		return seen.Keys(a, before, seen.Len()).Clone(a)
-	}
-	for round, branch := 0, n.Anchor; round <= maxRecursion; round, branch = round+1, n.Step {
-		next := op.newSharedRows()
-		err := op.pull(branch.Input, demand{columns: branch.Columns, consume: func(w *worker, rows vector.Batch) error {
-			if n.Distinct {
-				rows = unseen(w.arena, rows)
-			}
-			if rows.Len == 0 {
-				return nil
-			}
-			if err := next.add(w, rows); err != nil {
-				return err
-			}
-			return d.consume(w, pick(w.arena, rows, wanted))
-		}})
-		op.forgetRound(n.ID)
-		op.shared.Store(n.ID, next)
-		if err != nil || next.count() == 0 {
-			return err
-		}
-	}
-	return errs.Resources("a recursive query still finds rows after %d rounds; give it a condition that ends it", maxRecursion)
-}
-
-// forgetRound frees the last round of a recursion, and the subplans that were computed from it.
-func (op *operator) forgetRound(recursion expr.ColumnID) {
-	forget := func(id expr.ColumnID) {
-		if rows, ok := op.shared.LoadAndDelete(id); ok {
-			rows.(*sharedRows).close()
-		}
-	}
-	forget(recursion)
-	for _, s := range op.Plan.Shared {
-		if slices.Contains(s.Rounds, recursion) {
-			forget(s.ID)
-		}
-	}
 }
 
 func typesOf(columns []expr.Column) []types.Type {

@@ -256,9 +256,14 @@ func (ps Partitions) Close() {
 // A Range is the partitions From up to To.
 type Range struct{ From, To int }
 
-// Ranges groups neighbouring partitions into tasks of at least minRows rows of all sets together.
-// Ranges without rows are left out.
+// Ranges groups neighbouring partitions into tasks of at least minRows rows of all sets together, or
+// fewer if they are long. Ranges without rows are left out.
 func Ranges(minRows int64, sets ...Partitions) []Range {
+	var longest int64
+	for _, set := range sets {
+		longest = max(longest, set.RowBytes())
+	}
+	minRows = int64(RowsPerBlock(int(minRows), longest))
 	var ranges []Range
 	var rows int64
 	from := 0
@@ -266,7 +271,7 @@ func Ranges(minRows int64, sets ...Partitions) []Range {
 		for _, set := range sets {
 			rows += set.Rows(part, part+1)
 		}
-		if rows >= max(minRows, 1) || rows > 0 && part == Fanout-1 {
+		if rows >= minRows || rows > 0 && part == Fanout-1 {
 			ranges, from, rows = append(ranges, Range{from, part + 1}), part+1, 0
 		}
 	}
