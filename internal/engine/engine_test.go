@@ -37,7 +37,13 @@ type fixture struct {
 
 func open(t testing.TB, dir string) fixture {
 	t.Helper()
-	e, err := engine.Open(t.Context(), engine.Config{Dir: dir, MemLimit: 1 << 30})
+	return openWith(t, engine.Config{Dir: dir})
+}
+
+func openWith(t testing.TB, config engine.Config) fixture {
+	t.Helper()
+	config.MemLimit = 1 << 30
+	e, err := engine.Open(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}

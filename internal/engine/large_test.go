@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/oribi-sql/oribi/internal/engine"
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/sql/parser"
 	"github.com/oribi-sql/oribi/internal/sqltest"
@@ -104,6 +105,16 @@ func TestKeysThatArriveInOrderAreGroupedOnce(t *testing.T) {
 			f.expect(fmt.Sprintf(summary, "k"), want)
 		}
 	}
+}
+
+// Encryption rules out mapped pages, so here every operator has to split its work.
+func TestEncryptedSpillingKeepsToTheLimit(t *testing.T) {
+	f := openWith(t, engine.Config{Dir: t.TempDir(), EncryptScratch: true})
+	f.run("CREATE TABLE t STORED AS PARQUET AS "+numbers(6), "SET MT_DOP=2", "SET MEM_LIMIT=32m")
+	f.expect(`SELECT sum(r), max(total), min(share) FROM (SELECT rank() OVER w r, sum(n) OVER w total, cume_dist() OVER w share
+		FROM t WINDOW w AS (ORDER BY n DIV 2)) v`, "500000000000 | 499999500000 | 2e-06")
+	f.expect(`WITH RECURSIVE r (k) AS (SELECT fnv_hash(n) FROM t UNION SELECT abs(k) FROM r) SELECT count(*) FROM r`,
+		f.run("SELECT count(*) FROM (SELECT fnv_hash(n) FROM t UNION SELECT abs(fnv_hash(n)) FROM t) v"))
 }
 
 func TestTotalsOfWholePartitionsAgreeWithSortedOnes(t *testing.T) {

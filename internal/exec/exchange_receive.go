@@ -57,13 +57,17 @@ func (op *operator) openInbox(n *plan.Exchange, request Request) *inbox {
 	in, p := &inbox{operator: op}, op.Participant
 	in.pulling, in.stop = context.WithCancelCause(op.ctx)
 	producers := p.producersOf(n)
-	perLane := len(producers)
+	perLane, consumers := len(producers), len(p.placement.Executors)
+	if n.Route == plan.Gather {
+		consumers = 1
+	}
 	if n.Order != nil {
 		perLane = 1
 	}
 	for producers := range slices.Chunk(producers, perLane) {
 		lane := make(chan []byte, max(2*len(op.workers)*perLane/len(p.producersOf(n)), 1))
 		in.lanes = append(in.lanes, lane)
+		op.mem.Charge(int64((cap(lane) + len(producers)) * frameBytesFor(consumers))) // each producer holds one more
 		var pulls sync.WaitGroup
 		for _, producer := range producers {
 			pulls.Go(func() {

@@ -20,6 +20,8 @@ const (
 	minFrameBytes = 16 << 10
 )
 
+func frameBytesFor(consumers int) int { return max(pendingBytes/consumers, minFrameBytes) }
+
 // A production is one node's run of the fragment below an exchange.
 type production struct {
 	exchange *plan.Exchange
@@ -138,7 +140,7 @@ type sender struct {
 
 func (op *operator) send(run *production, columns []expr.Column) error {
 	n := run.exchange
-	s := &sender{operator: op, production: run, frameBytes: max(pendingBytes/len(run.outlets), minFrameBytes)}
+	s := &sender{operator: op, production: run, frameBytes: frameBytesFor(len(run.outlets))}
 	if n.Striping != 0 {
 		s.stripes = newStripeIndex(op.Participant.placement.Stripings[n.Striping])
 	}

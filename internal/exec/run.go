@@ -11,6 +11,7 @@ package exec
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -238,7 +239,7 @@ func (x *execution) checkpoint() error {
 	}
 	if !x.Scratch.CanPage() {
 		if err := x.mem.Check(0); err != nil {
-			return err
+			return fmt.Errorf("%w. With SCRATCH_LIMIT=0 or --disk-spill-encryption, some of a query's memory cannot go to disk", err)
 		}
 	}
 	return x.Scratch.Faults.At("an operator")

@@ -109,7 +109,7 @@ var definitions = []definition{
 		enum(func(o *Options) *FilterMode { return &o.RuntimeFilterMode }, []string{"GLOBAL", "LOCAL", "OFF"}, "OFF", "LOCAL", "GLOBAL")},
 	{"DISABLED_RULES", "Optimizer rules to skip, separated by commas, or ALL.", true,
 		word(func(o *Options) *string { return &o.DisabledRules })},
-	{"DEBUG_ACTION", "For tests: SPILL makes every operator spill, and FAIL:N, alone or after it, fails the Nth allocation, scratch access or batch.", true,
+	{"DEBUG_ACTION", "For tests: SPILL makes every operator spill, and FAIL:N, alone or after it, fails the Nth allocation, read, scratch write or batch. CANCEL:N cancels there.", true,
 		word(func(o *Options) *string { return &o.DebugAction })},
 }
 
