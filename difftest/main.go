@@ -29,6 +29,7 @@ var (
 	timeLimit   = flag.Duration("time", 0, "stop after this long, if not 0")
 	workerCount = flag.Int("workers", runtime.GOMAXPROCS(0), "queries that run at once")
 	largeShare  = flag.Int("large", 15, "how many of every 1,000 queries read large tables")
+	nodeCount   = flag.Int("nodes", 1, "the size of the cluster that answers")
 	maxFailures = flag.Int("failures", 5, "stop after this many failures")
 	verbose     = flag.Bool("v", false, "print every query and what became of it")
 )
@@ -111,12 +112,10 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	e, err := engine.Open(ctx, engine.Config{Dir: dir + "/oribi", MemLimit: 2 << 30, QueryOptions: "exec_time_limit_s=20"})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, e.Close()) }()
+	return onEngine(ctx, dir, *nodeCount, func(e *engine.Engine) error { return runOn(ctx, e, dir) })
+}
 
+func runOn(ctx context.Context, e *engine.Engine, dir string) error {
 	c := &campaign{engine: e, dir: dir, started: time.Now()}
 	pending, failures := rounds(), make([]error, *workerCount)
 	var workers sync.WaitGroup

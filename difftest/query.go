@@ -80,7 +80,7 @@ func generate(w *world, t *tape) query {
 		sql = g.report()
 	}
 	q.oribi, q.duck = dialects(sql)
-	q.misleadsDuck = g.misleadsDuck
+	q.misleadsDuck = g.misleadsDuck || w.notNumbers
 	return q
 }
 
@@ -192,7 +192,12 @@ func (g *generator) report() string {
 	return sql
 }
 
-func (g *generator) kind() kind { return kind(g.weighted(60, 18, 8, 4, 4, 2, 2, 2)) }
+func (g *generator) kind() kind {
+	if g.world.notNumbers && g.chance(50) {
+		return double
+	}
+	return kind(g.weighted(60, 18, 8, 4, 4, 2, 2, 2))
+}
 
 func (g *generator) kinds(n int) []kind {
 	kinds := make([]kind, n)

@@ -73,6 +73,8 @@ var valueSets = []valueSet{
 	{money, "decimal(9,2)", "0,1,1.5,2,-0.01,3.25", "9999999.99,-9999999.99,327.68,1.28"},
 	{money, "decimal(18,2)", "0,1,1.5,2,-0.01,3.25", "9999999999999999.99,-9999999999999999.99,21474836.48"},
 	{double, "double", "0,1,1.5,2,-0.25,3", "1048576.5,-1048576.5"},
+	{double, "float", "0,1,1.5,2,-0.25,3", "4096.5,-4096.5"},
+	{text, "varchar(30)", "'a','b','ab','','twelve bytes'", "'é','a '"},
 	{date, "date", "'2024-02-28','2024-02-29','2024-03-01','2023-12-31'", "'1970-01-01','1969-12-31','1600-01-01','9000-12-31'"},
 	{timestamp, "timestamp", "'2024-02-29 00:00:00','2024-02-29 12:30:00','2024-03-01 00:00:01'", "'1969-12-31 23:59:59','1600-01-01 00:00:00','9000-12-31 23:59:59'"},
 	{boolean, "boolean", "true,false", "true"},
@@ -88,10 +90,13 @@ func withNulls(t *tape, formula string) string {
 	return fmt.Sprintf("if(%s < %d, null, %s)", randomNumber(t, 100), pick(t, 0, 0, 0, 1, 15, 15, 15, 25, 25, 40, 95), formula)
 }
 
-func valueColumn(t *tape, name string, set valueSet, rows int) tableColumn {
+func valueColumn(t *tape, name string, set valueSet, rows int, notNumbers bool) tableColumn {
 	values := set.usual
 	if t.chance(20) || set.kind == wide {
 		values += "," + set.edges
+	}
+	if set.kind == double && notNumbers {
+		values = "'nan','inf','-inf','-0.0','" + strings.ReplaceAll(values, ",", "','") + "'"
 	}
 	count := strings.Count(values, ",") + 1
 	index := randomNumber(t, count)
@@ -130,7 +135,7 @@ func keyColumn(name string, space keySpace, number string, repeats int) tableCol
 }
 
 // randomTable starts with the column id, which is unique and never NULL.
-func randomTable(t *tape, name string, rows int, large bool) table {
+func randomTable(t *tape, name string, rows int, large, notNumbers bool) table {
 	columns := []tableColumn{keyColumn("id", denseKey, pick(t, "i", "i", fmt.Sprintf("i * 100003 %% %d", max(rows, 1))), 1)}
 	if large {
 		for i, space := range []keySpace{denseKey, sparseKey, textKey, pick(t, denseKey, denseKey, sparseKey, textKey)} {
@@ -147,21 +152,25 @@ func randomTable(t *tape, name string, rows int, large bool) table {
 		}
 	}
 	sets := []valueSet{valueSets[t.below(2)], valueSets[t.below(4)], valueSets[4], pick(t, valueSets[5:]...), pick(t, valueSets...)}
+	if notNumbers {
+		sets[3] = valueSets[7+t.below(2)]
+	}
 	for i, set := range sets {
-		columns = append(columns, valueColumn(t, string(rune('a'+i)), set, rows))
+		columns = append(columns, valueColumn(t, string(rune('a'+i)), set, rows, notNumbers))
 	}
 	item := fmt.Sprintf("[%s,null][1 + cast(hash(i * 5 + j) %% 8 as int)]", smallNumbers)
 	return table{name, rows, columns, withNulls(t, fmt.Sprintf("[%s for j in range(%s)]", item, randomNumber(t, 4)))}
 }
 
-func randomTables(t *tape, large bool) []table {
+// randomTables has, with notNumbers, a floating-point column in each table that may hold NaN and the infinities.
+func randomTables(t *tape, large, notNumbers bool) []table {
 	sizes := []int{4 + t.below(6), 2 + t.below(5), 6 + t.below(10), t.below(3)}
 	if large {
 		sizes = []int{pick(t, 9000, 12000, 20000, 20000, 40000, 100000), 5000 + t.below(4000), pick(t, 30, 300, 2000, 5000)}
 	}
 	tables := make([]table, len(sizes))
 	for i, rows := range sizes {
-		tables[i] = randomTable(t, fmt.Sprint("t", i), rows, large)
+		tables[i] = randomTable(t, fmt.Sprint("t", i), rows, large, notNumbers)
 	}
 	return tables
 }

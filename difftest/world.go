@@ -23,6 +23,7 @@ import (
 type world struct {
 	tables        []table
 	large         bool
+	notNumbers    bool // some values are NaN, which DuckDB compares otherwise
 	database, dir string
 	session       *engine.Session
 	duck          *sql.DB
@@ -31,7 +32,8 @@ type world struct {
 
 func newWorld(ctx context.Context, e *engine.Engine, dir string, r round) (*world, error) {
 	t := newTape(^uint64(r.id))
-	w := &world{tables: randomTables(t, r.large), large: r.large, database: fmt.Sprint("world", r.id)}
+	w := &world{large: r.large, notNumbers: t.chance(15), database: fmt.Sprint("world", r.id)}
+	w.tables = randomTables(t, w.large, w.notNumbers)
 	w.dir = filepath.Join(dir, w.database)
 	w.duckSetup = []string{"set default_null_order = 'nulls_last_on_asc_first_on_desc'"}
 	var exports []string
@@ -128,11 +130,11 @@ func appendOribiValue(row []byte, t types.Type, v *vector.Vector, i int) []byte 
 		return append(row, "NULL"...)
 	}
 	switch t.ID {
-	case types.DoubleID:
+	case types.FloatID, types.DoubleID:
 		return appendDouble(row, vector.Values[float64](v)[i])
 	case types.DecimalID:
 		return appendDecimal(row, string(vector.AppendText(nil, t, v, i)))
-	case types.StringID, types.DateID, types.TimestampID:
+	case types.StringID, types.VarcharID, types.DateID, types.TimestampID:
 		return append(vector.AppendText(append(row, '\''), t, v, i), '\'')
 	}
 	return vector.AppendText(row, t, v, i)
@@ -142,6 +144,8 @@ func appendDuckValue(row []byte, value any, typeName string) []byte {
 	switch v := value.(type) {
 	case nil:
 		return append(row, "NULL"...)
+	case float32:
+		return appendDouble(row, float64(v))
 	case float64:
 		return appendDouble(row, v)
 	case []any:

@@ -27,7 +27,7 @@ func Defined(n Node) (columns []expr.Column) {
 		}
 	}
 	switch n := n.(type) {
-	case *Filter, *Limit, *Sort, *Barrier:
+	case *Filter, *Limit, *Sort, *Barrier, *Exchange:
 	case *Project:
 		computed(n.Assignments)
 	case *Aggregate:
