@@ -98,20 +98,14 @@ func (b *binder) collection(arg ast.Expr) (value *expr.Expr, name string, err er
 // unnest analyzes UNNEST in FROM. Each argument becomes a table, as in Impala, unless there is a
 // list of column names, as in standard SQL.
 func (f *fromBuilder) unnest(u *ast.Unnest, outer *scope) (source, error) {
+	if s, ok := f.unnestStored(u, outer); ok {
+		return s, f.locate(u, f.nameUnnest(u, s.node.(*plan.Unnest), &s))
+	}
 	b := f.newBlock(source{node: oneRow()}, lateral(outer))
 	node := &plan.Unnest{Input: oneRow()}
 	s := source{node: node}
 	for _, arg := range u.Args {
 		value, name, err := b.binder("UNNEST").collection(arg)
-		if ref, ok := arg.(*ast.ColumnRef); ok && err != nil && len(u.Args) == 1 && len(ref.Path) > 1 {
-			// The path may start at a table that is not in FROM.
-			if found, pathErr := f.tableRef(&ast.NamedTable{Pos: ref.Pos, Path: ref.Path, Alias: u.Alias}, outer); pathErr == nil {
-				if unnest, ok := found.node.(*plan.Unnest); ok {
-					node, s = unnest, found
-					break
-				}
-			}
-		}
 		if err != nil {
 			return source{}, err
 		}
@@ -121,6 +115,42 @@ func (f *fromBuilder) unnest(u *ast.Unnest, outer *scope) (source, error) {
 		s.tables = append(s.tables, elementTable(name, collection))
 	}
 	return s, f.locate(u, f.nameUnnest(u, node, &s))
+}
+
+// unnestStored analyzes an UNNEST whose paths start at a table that is not in FROM. They may differ in their last names only.
+func (f *fromBuilder) unnestStored(u *ast.Unnest, outer *scope) (source, bool) {
+	first, ok := u.Args[0].(*ast.ColumnRef)
+	if !ok || len(first.Path) < 2 {
+		return source{}, false
+	}
+	if m, err := lateral(outer).lookup(first.Path); m.column != nil || err != nil {
+		return source{}, false
+	}
+	if len(u.Args) == 1 {
+		s, err := f.tableRef(&ast.NamedTable{Pos: first.Pos, Path: first.Path, Alias: u.Alias}, outer)
+		_, ok := s.node.(*plan.Unnest)
+		return s, ok && err == nil
+	}
+	prefix := first.Path[:len(first.Path)-1]
+	owner, err := f.tableRef(&ast.NamedTable{Pos: first.Pos, Path: prefix}, outer)
+	if err != nil {
+		return source{}, false
+	}
+	node := &plan.Unnest{Input: owner.node}
+	s := source{node: node}
+	for _, arg := range u.Args {
+		ref, ok := arg.(*ast.ColumnRef)
+		if !ok || !slices.Equal(ref.Path[:len(ref.Path)-1], prefix) {
+			return source{}, false
+		}
+		value, name, err := f.binder(&scope{tables: owner.tables}, "UNNEST").collection(&ast.ColumnRef{Pos: ref.Pos, Path: ref.Path[len(prefix):]})
+		if err != nil {
+			return source{}, false
+		}
+		collection := f.newCollection(value)
+		node.Collections, s.tables = append(node.Collections, collection), append(s.tables, elementTable(name, collection))
+	}
+	return s, true
 }
 
 func (f *fromBuilder) nameUnnest(u *ast.Unnest, node *plan.Unnest, s *source) error {

@@ -23,6 +23,8 @@ type block struct {
 	itemPositions []ast.Node
 
 	subqueries subqueries
+	// bySpelling holds the items with subqueries, which GROUP BY and ORDER BY may repeat. Bound again, they would be other columns.
+	bySpelling map[string]*expr.Expr
 	unnests    []plan.Collection
 	grouping
 	windows      []*plan.Window
@@ -140,6 +142,7 @@ func (b *block) latePredicate(binder *binder, e ast.Expr) (*expr.Expr, error) {
 func (b *block) bindItems(items []ast.SelectItem) error {
 	binder := b.lateBinder("the select list", true)
 	binder.allowAliases, binder.allowUnnest = false, true
+	b.bySpelling = map[string]*expr.Expr{}
 	for i, item := range items {
 		if item.Star != nil {
 			columns, err := b.expandStar(b.scope, item)
@@ -148,9 +151,13 @@ func (b *block) bindItems(items []ast.SelectItem) error {
 			}
 			b.items = append(b.items, columns...)
 		} else {
+			before := len(b.subqueries.pending)
 			c, err := binder.item(item, i)
 			if err != nil {
 				return err
+			}
+			if len(b.subqueries.pending) > before && !expr.Used(c.value).Intersects(b.aggregated.Union(b.windowed)) {
+				b.bySpelling[ast.Spelling(item.Expr)] = c.value
 			}
 			b.items = append(b.items, c)
 		}
@@ -196,6 +203,11 @@ func (b *block) itemOrExpr(binder *binder, e ast.Expr) (*expr.Expr, error) {
 					plural(len(b.items), "item"))
 			}
 			return b.items[position-1].value, binder.checkAllowed(e, b.items[position-1].value)
+		}
+	}
+	if len(b.bySpelling) > 0 {
+		if item := b.bySpelling[ast.Spelling(e)]; item != nil {
+			return item, binder.checkAllowed(e, item)
 		}
 	}
 	aliased, err := binder.alias(e)

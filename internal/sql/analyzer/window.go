@@ -222,7 +222,7 @@ func (b *binder) frameBound(f *ast.Frame, bound ast.FrameBound, order []plan.Sor
 
 // rangeEdge adds an offset to a key, or subtracts it.
 func (b *binder) rangeEdge(key *expr.Expr, offset ast.Expr, add bool) (*expr.Expr, error) {
-	interval, isInterval := ast.Unparen(offset).(*ast.Interval)
+	interval, isInterval := asInterval(offset)
 	if !isInterval && key.Type.ID == types.DateID {
 		interval, isInterval = &ast.Interval{Amount: offset, Unit: "day"}, true
 	}

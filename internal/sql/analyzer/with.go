@@ -101,8 +101,11 @@ func (a *analyzer) recursiveTable(table *commonTable) (result, error) {
 	self := &commonTable{CommonTable: table.CommonTable, previous: table.previous, self: &recursion{id: a.plan.NewID()}}
 	a.commonTables = self
 	q := table.Query
+	for inner, ok := q.Body.(*ast.Query); ok && q.With == nil && !q.HasClauses(); inner, ok = q.Body.(*ast.Query) {
+		q = inner // it was in parentheses
+	}
 	union, ok := q.Body.(*ast.SetOperation)
-	if !ok || union.Op != ast.Union || q.OrderBy != nil || q.Limit != nil || q.Offset != nil {
+	if !ok || union.Op != ast.Union || q.HasClauses() {
 		return a.query(q, table.outer)
 	}
 	if _, err := a.defineCommonTables(q.With, table.outer); err != nil {

@@ -16,7 +16,17 @@ func Label(e Expr) string {
 	return strings.ToLower(w.String())
 }
 
-type labelWriter struct{ strings.Builder }
+// Spelling is the same for two expressions that are written alike, apart from the clauses of aggregate and analytic calls.
+func Spelling(e Expr) string {
+	w := labelWriter{exact: true}
+	w.expr(Unparen(e))
+	return w.String()
+}
+
+type labelWriter struct {
+	strings.Builder
+	exact bool // the white space of subqueries is kept, since it may be inside a string
+}
 
 func (w *labelWriter) text(parts ...string) {
 	for _, part := range parts {
@@ -40,7 +50,13 @@ func (w *labelWriter) list(exprs []Expr, separator string) {
 	}
 }
 
-func (w *labelWriter) query(q *Query) { w.text("(", strings.Join(strings.Fields(q.Text), " "), ")") }
+func (w *labelWriter) query(q *Query) {
+	if w.exact {
+		w.text("(", q.Text, ")")
+	} else {
+		w.text("(", strings.Join(strings.Fields(q.Text), " "), ")")
+	}
+}
 
 func negation(not bool) string {
 	if not {

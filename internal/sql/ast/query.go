@@ -17,6 +17,9 @@ type Query struct {
 	Text string
 }
 
+// HasClauses reports whether the query orders or limits the rows of its body.
+func (q *Query) HasClauses() bool { return q.OrderBy != nil || q.Limit != nil || q.Offset != nil }
+
 // QueryBody is a *Select, *Values, *SetOperation or parenthesized *Query.
 type QueryBody interface {
 	Node

@@ -80,7 +80,7 @@ func (p *parser) queryAfter(pos ast.Pos, first *ast.Query) *ast.Query {
 		body = p.operand()
 	}
 	q := p.newQuery(pos, body)
-	if p.orderAndLimit(q); hasClauses(q) {
+	if p.orderAndLimit(q); q.HasClauses() {
 		body = q
 	}
 	var chain *ast.SetOperation
@@ -99,7 +99,7 @@ func (p *parser) queryAfter(pos ast.Pos, first *ast.Query) *ast.Query {
 		q = p.newQuery(pos, chain)
 		_, inParens := operand.(*ast.Query)
 		hasLimit := p.orderAndLimit(q)
-		if !hasClauses(q) {
+		if !q.HasClauses() {
 			body = chain
 		} else if inParens || !hasLimit && !p.atSetOperator() {
 			body = q
@@ -113,8 +113,6 @@ func (p *parser) queryAfter(pos ast.Pos, first *ast.Query) *ast.Query {
 		}
 	}
 }
-
-func hasClauses(q *ast.Query) bool { return q.OrderBy != nil || q.Limit != nil || q.Offset != nil }
 
 func (p *parser) atSetOperator() bool {
 	return p.at("union") || p.at("intersect") || p.at("except") || p.at("minus")
@@ -216,7 +214,7 @@ func (p *parser) values() ast.QueryBody {
 	q := p.newQuery(values.Pos, values)
 	p.orderAndLimit(q)
 	p.expect(")")
-	if !hasClauses(q) {
+	if !q.HasClauses() {
 		return values
 	}
 	return q

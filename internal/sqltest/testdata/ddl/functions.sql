@@ -165,3 +165,10 @@ CREATE DATABASE lib;
 SELECT lib.half(1);
 ---- error
 there is no function called lib.half
+
+CREATE FUNCTION lib.thrice(x INT) RETURNS BIGINT RETURN 3 * x;
+USE default;
+SET FALLBACK_DB_FOR_FUNCTIONS=lib;
+SELECT thrice(2);
+----
+6

@@ -105,3 +105,11 @@ SELECT id, item FROM (SELECT id, l FROM own UNION ALL SELECT id, l FROM own WHER
 1 | 3
 1 | 3
 2 | 2
+
+# Paths can start at a table that is not in FROM.
+SELECT nums.item, words.item FROM UNNEST(n.nums, n.words);
+----
+10 | a
+20 | NULL
+30 | b
+NULL | c

@@ -33,7 +33,7 @@ SELECT id, (WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT coalesce(max(n) + 
 3 | 6
 
 # Several operands can be recursive, in any place.
-WITH RECURSIVE t(n) AS (SELECT 1 UNION SELECT n + 1 FROM t WHERE n < 3 UNION SELECT 20 UNION SELECT n * 10 FROM t WHERE n < 3)
+WITH RECURSIVE t(n) AS ((SELECT 1 UNION SELECT n + 1 FROM t WHERE n < 3 UNION SELECT 20 UNION SELECT n * 10 FROM t WHERE n < 3))
 SELECT * FROM t;
 ----
 1

@@ -107,3 +107,16 @@ SELECT count(*) FROM t a, t b, t c WHERE rand() BETWEEN 0.5 AND 0.5;
 SELECT typeof(least(c, c)), typeof(nullif(c, c)), concat(coalesce(c, CAST('b' AS CHAR(4))), '.') FROM (SELECT CAST('a' AS CHAR(2)) c) v;
 ----
 STRING | STRING | a .
+
+# GROUP BY and ORDER BY can repeat an item that has a subquery.
+SELECT if(id IN (SELECT k FROM t), 'used', 'free'), count(*) FROM t GROUP BY if(id IN (SELECT k FROM t), 'used', 'free');
+----
+free | 3
+used | 2
+
+SELECT DISTINCT (SELECT max(id) FROM t u WHERE u.k = t.k) FROM t ORDER BY (SELECT max(id) FROM t u WHERE u.k = t.k) DESC;
+----
+NULL
+4
+3
+1
