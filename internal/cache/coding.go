@@ -139,7 +139,9 @@ func (c *Cache) makeCoding(chunks []*chunk, request scan.CodingRequest) (made *c
 	}()
 	var segments []*vector.Vector
 	for _, k := range chunks {
-		segments = append(segments, k.content.Load().segments...)
+		for _, s := range k.content.Load().segments {
+			segments = append(segments, s.Vector)
+		}
 	}
 	if segments, err = request.Encode(segments, kept, scratch); segments == nil {
 		return nil, err
@@ -147,7 +149,11 @@ func (c *Cache) makeCoding(chunks []*chunk, request scan.CodingRequest) (made *c
 	made = &coding{cache: c, parts: make(map[*chunk]*content, len(chunks)), entries: int64(segments[0].Dictionary.Values.Len)}
 	for _, k := range chunks {
 		plain := k.content.Load()
-		made.parts[k], segments = &content{segments: segments[:len(plain.segments)], zones: plain.zones, whole: plain.whole}, segments[len(plain.segments):]
+		part := &content{zones: plain.zones, whole: plain.whole}
+		for _, v := range segments[:len(plain.segments)] {
+			part.segments = append(part.segments, segment{Vector: v})
+		}
+		made.parts[k], segments = part, segments[len(plain.segments):]
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -20,9 +20,17 @@ const (
 // A content is the rows of a chunk. It does not change once published.
 type content struct {
 	arena    *vector.Arena
-	segments []*vector.Vector
+	segments []segment
 	zones    []zone
 	whole    zone
+}
+
+// A segment is up to segmentRows rows.
+type segment struct {
+	*vector.Vector
+	// marked is set if the vector has no Nulls, and its Min stands for NULL instead. Picking a few of its
+	// rows then misses the CPU's cache once for each and not twice.
+	marked bool
 }
 
 // A zone describes some rows. Only narrow integers are bounded.
@@ -54,23 +62,27 @@ func (c *content) free() int64 {
 	return size
 }
 
-// slice returns n rows of one segment, with the bounds of their zones.
-func (c *content) slice(a *vector.Arena, start int64, n int) *vector.Vector {
-	from := int(start % segmentRows)
-	v := c.segments[start/segmentRows]
-	if n == v.Len {
-		return v
-	}
-	v = vector.Slice(a, v, from, from+n)
+// read returns some of n rows of one segment, or all of them if rows is nil, with the bounds of their zones.
+func (c *content) read(a *vector.Arena, start int64, n int, rows []int32) *vector.Vector {
+	from, s := int(start%segmentRows), c.segments[start/segmentRows]
+	v := a.Vector(*vector.Slice(a, s.Vector, from, from+n))
 	lo, hi, nulls := int64(math.MaxInt64), int64(math.MinInt64), 0
 	for _, z := range c.zones[start/zoneRows : (start+int64(n)-1)/zoneRows+1] {
 		lo, hi, nulls = min(lo, z.min), max(hi, z.max), nulls+z.nulls
 	}
+	if nulls == 0 {
+		v.Nulls = nil
+	} else if s.marked {
+		lo = s.Min
+	}
 	if v.Kind.IsNarrow() {
 		v.Min, v.Max = lo, hi
 	}
-	if nulls == 0 {
-		v.Nulls = nil
+	if rows != nil && len(rows) < n {
+		v = vector.Gather(a, v, rows)
+	}
+	if nulls > 0 && s.marked {
+		v.Nulls = vector.Between(a, v, lo, lo)
 	}
 	return v
 }
@@ -80,27 +92,50 @@ func (c *content) add(scratch *vector.Arena, v *vector.Vector) error {
 	if v.Kind == vector.String {
 		v = encodeIfRepetitive(scratch, v)
 	}
-	v = vector.Narrow(scratch, v)
+	if v.Kind == vector.Int128 {
+		v = vector.Narrow(scratch, v)
+	}
+	if v.Kind.IsNarrow() && v.Nulls != nil {
+		v = vector.Clone(scratch, v) // its slots are about to be written
+	}
+	var whole zone
+	lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
+	for from := 0; from < v.Len; from += zoneRows {
+		z := measure(scratch, vector.Slice(scratch, v, from, min(from+zoneRows, v.Len)))
+		c.zones, lo, hi = append(c.zones, z), min(lo, z.min), max(hi, z.max)
+		whole.include(z)
+	}
+	c.whole.include(whole)
+	// The mark is a valid value of the column's type, whichever that is, unless all its values are 0 or 1.
+	s := segment{marked: whole.bounded && whole.nulls > 0 && whole.nulls < whole.rows && lo >= 0 && hi > 1}
+	if v.Kind.IsNarrow() {
+		if v = scratch.Vector(*v); s.marked {
+			lo--
+			fillNulls(scratch, v, lo)
+			v.Nulls = nil
+		}
+		v.Min, v.Max = lo, hi
+	}
 	size := footprint(v)
 	if err := c.arena.Tracker().Check(int64(size)); err != nil {
 		return err
 	}
 	c.arena.Reserve(size)
-	v = vector.Clone(c.arena, v)
-	c.segments = append(c.segments, v)
-	for from := 0; from < v.Len; from += zoneRows {
-		part := vector.Slice(scratch, v, from, min(from+zoneRows, v.Len))
-		z := zone{rows: part.Len, nulls: simd.Count(part.Nulls), bounded: v.Kind.IsNarrow()}
-		if z.bounded {
-			if z.nulls > 0 && z.nulls < z.rows {
-				fillNulls(scratch, part)
-			}
-			z.min, z.max = vector.Measure(part)
-		}
-		c.zones = append(c.zones, z)
-		c.whole.include(z)
-	}
+	s.Vector = vector.Clone(c.arena, v)
+	c.segments = append(c.segments, s)
 	return nil
+}
+
+// measure describes v. It overwrites the NULL slots of integers with a value, so that they do not widen the bounds.
+func measure(a *vector.Arena, v *vector.Vector) zone {
+	z := zone{rows: v.Len, nulls: simd.Count(v.Nulls), bounded: v.Kind.IsNarrow()}
+	if z.bounded {
+		if z.nulls > 0 && z.nulls < z.rows {
+			fillNulls(a, v, v.Int(slices.Index(v.Nulls, false)))
+		}
+		z.min, z.max = vector.Measure(v)
+	}
+	return z
 }
 
 // footprint returns the bytes that a copy of v takes, or less if it has lists.
@@ -108,6 +143,8 @@ func footprint(v *vector.Vector) int {
 	const padding = 128
 	size := v.Len*v.Kind.Width() + len(v.Nulls) + padding
 	switch v.Kind {
+	case vector.Int16, vector.Int32, vector.Int64:
+		size -= v.Len * (v.Kind.Width() - vector.KindFor(v.Min, v.Max).Width())
 	case vector.Dict:
 		if values := v.Dictionary.Values; values.Len <= 2*v.Len {
 			size += footprint(values)
@@ -128,26 +165,28 @@ func footprint(v *vector.Vector) int {
 	return size
 }
 
-// fillNulls overwrites the NULL slots of integers with the first value, so that they do not widen
-// the bounds.
-func fillNulls(a *vector.Arena, v *vector.Vector) {
-	mark := a.Mark()
-	defer a.Release(mark)
-	fillers := vector.Repeat(a, v, slices.Index(v.Nulls, false), v.Len)
+// fillNulls overwrites the NULL slots of integers.
+func fillNulls(a *vector.Arena, v *vector.Vector, value int64) {
 	switch v.Kind {
 	case vector.Int8:
-		blend[int8](v, fillers)
+		blend(a, v, int8(value))
 	case vector.Int16:
-		blend[int16](v, fillers)
+		blend(a, v, int16(value))
 	case vector.Int32:
-		blend[int32](v, fillers)
+		blend(a, v, int32(value))
 	default:
-		blend[int64](v, fillers)
+		blend(a, v, value)
 	}
 }
 
-func blend[T simd.Int](v, fillers *vector.Vector) {
-	simd.Blend(vector.Values[T](v), v.Nulls, vector.Values[T](fillers), vector.Values[T](v))
+func blend[T simd.Int](a *vector.Arena, v *vector.Vector, value T) {
+	defer a.Release(a.Mark())
+	slots, fillers := vector.Values[T](v), vector.Make[T](a, min(v.Len, zoneRows))
+	simd.Fill(fillers, value)
+	for from := 0; from < v.Len; from += zoneRows {
+		part := slots[from:min(from+zoneRows, v.Len)]
+		simd.Blend(part, v.Nulls[from:][:len(part)], fillers[:len(part)], part)
+	}
 }
 
 // encodeIfRepetitive returns strings as a Dict if few enough are distinct.

@@ -205,11 +205,7 @@ func (r *reader) Column(a *vector.Arena, i int, rows []int32) (*vector.Vector, e
 	if s.direct != nil {
 		return s.direct.read(a, r.start, r.length, rows)
 	}
-	v := s.content.slice(a, r.start, r.length)
-	if rows == nil || len(rows) == r.length {
-		return v, nil
-	}
-	return vector.Gather(a, v, rows), nil
+	return s.content.read(a, r.start, r.length, rows), nil
 }
 
 // fill loads one column, or arranges to read it past the cache.
