@@ -2,8 +2,8 @@ package vector
 
 import "github.com/oribi-sql/oribi/internal/types"
 
-// An Appender collects copies of whole vectors. Strings stay codes for as long as all come from one
-// Sorted dictionary.
+// An Appender collects copies of whole vectors. Integers stay as narrow as their bounds allow, and
+// strings stay codes for as long as all come from one Sorted dictionary.
 type Appender struct {
 	valueType  types.Type
 	builder    *Builder
@@ -12,8 +12,14 @@ type Appender struct {
 
 // NewAppender returns an empty appender in a.
 func NewAppender(a *Arena, t types.Type) *Appender {
+	if t.StoredAsInteger() {
+		return &Appender{valueType: t, builder: newNarrowBuilder(a)}
+	}
 	return &Appender{valueType: t, builder: NewBuilder(a, t, 0)}
 }
+
+// newNarrowBuilder returns a builder of integers that is only for AppendVector.
+func newNarrowBuilder(a *Arena) *Builder { return &Builder{arena: a, slots: New(a, Int8, 0)} }
 
 // Len returns the rows appended so far.
 func (p *Appender) Len() int { return p.builder.Len() }
@@ -27,7 +33,7 @@ func (p *Appender) Append(scratch *Arena, v *Vector) {
 		p.builder, p.dictionary = NewBuilder(p.builder.arena, p.valueType, held.Len), nil
 		p.builder.AppendVector(scratch, held)
 	case p.Len() == 0:
-		p.builder, p.dictionary = &Builder{arena: p.builder.arena, slots: New(p.builder.arena, Int32, 0)}, d
+		p.builder, p.dictionary = newNarrowBuilder(p.builder.arena), d
 	}
 	if p.dictionary != nil {
 		v = Ordinals(scratch, v)

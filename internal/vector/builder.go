@@ -176,6 +176,8 @@ func (b *Builder) AppendVector(scratch *Arena, v *Vector) {
 	start, end, kind := b.len, b.len+v.Len, b.slots.Kind
 	if v.Kind == Int128 {
 		kind = Int128
+	} else if v.Kind.IsNarrow() {
+		kind = max(kind, KindFor(v.Min, v.Max))
 	}
 	if end > b.slots.Len {
 		b.move(kind, max(end, 2*start))
