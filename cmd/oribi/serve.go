@@ -139,6 +139,8 @@ func listFlags(flags *pflag.FlagSet, memLimit int64) (list []web.Flag) {
 	return list
 }
 
+const ballastShare, maxBallast = 128, 128 << 20
+
 func runServer(ctx context.Context, args []string) (err error) {
 	var c serverConfig
 	flags := c.flags()
@@ -186,6 +188,9 @@ func runServer(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	// The live heap is small, so Go would collect after every few queries and slow them. Memory that is
+	// never touched makes it wait for that much more garbage.
+	defer runtime.KeepAlive(make([]byte, min(node.Engine.Memory().Limit()/ballastShare, maxBallast)))
 	if c.Catalog {
 		if err := node.Engine.FollowRanger(ctx); err != nil {
 			return errors.Join(err, node.Close())

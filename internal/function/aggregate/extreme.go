@@ -8,6 +8,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/int128"
 	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/plan"
+	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/types"
 	"github.com/oribi-sql/oribi/internal/vector"
 )
@@ -114,7 +115,36 @@ type numberPicker struct {
 	presence
 }
 
-const fewGroups = 256
+const (
+	fewGroups        = 256
+	rowsPerFewGroups = 8
+)
+
+// contenders leaves out, if they are most, the rows that improve on no group. Soon that is nearly all.
+func (s *numberPicker) contenders(a *vector.Arena, in rows) rows {
+	v := in.Columns[0]
+	if in.groups == nil && !s.floating || in.Len == 0 {
+		return in
+	}
+	_, worst := simd.MinMax(s.narrow)
+	var hopeless []bool
+	switch bound := worst ^ s.flip; {
+	case s.floating && s.flip == 0:
+		hopeless = vector.Make[bool](a, v.Len)
+		simd.Between(hopeless, vector.Values[float64](v), vector.KeyFloat(bound), math.Inf(1))
+	case s.floating:
+		hopeless = vector.Make[bool](a, v.Len)
+		simd.Between(hopeless, vector.Values[float64](v), math.Inf(-1), vector.KeyFloat(bound))
+	case s.flip == 0:
+		hopeless = vector.Between(a, v, bound, math.MaxInt64)
+	default:
+		hopeless = vector.Between(a, v, math.MinInt64, bound)
+	}
+	if 2*simd.Count(hopeless) < v.Len {
+		return in
+	}
+	return in.only(a, vector.Inverted(a, hopeless))
+}
 
 func (s *numberPicker) merge(a *vector.Arena, in rows) error { return s.update(a, in) }
 
@@ -126,6 +156,10 @@ func (s *numberPicker) update(a *vector.Arena, in rows) error {
 	}
 	s.note(s.mem, in)
 	s.narrow = grown(s.mem, s.narrow, in.total, math.MaxInt64)
+	if in.total*rowsPerFewGroups <= in.Len {
+		in = s.contenders(a, in)
+		v = in.Columns[0]
+	}
 	if s.floating {
 		keys := vector.Make[int64](a, v.Len)
 		for i, f := range vector.Values[float64](v) {

@@ -33,6 +33,8 @@ func (p *Program) OverFrames(a *vector.Arena, inputs vector.Batch, beyond Beyond
 			if partials[i] = differences(a, perRow, starts, ends); spec.kind == integerSum {
 				partials[i] = vector.WithNulls(a, partials[i], emptyFrames(a, perRow, starts, ends))
 			}
+		case spec.kind == floatingSum && onlyGrow(starts, ends):
+			partials[i] = vector.WithNulls(a, runningSums(a, perRow, starts, ends), emptyFrames(a, perRow, starts, ends))
 		case spec.kind.holistic:
 			partials[i] = adjoin(a, perRow, starts, ends)
 		default:
@@ -76,6 +78,34 @@ func frameTotals[T simd.Int](a *vector.Arena, values []T, starts, ends []int32) 
 		totals[i] = running[ends[i]] - running[starts[i]]
 	}
 	return totals
+}
+
+// onlyGrow reports whether each frame extends the one before it, or starts after that ends.
+func onlyGrow(starts, ends []int32) bool {
+	for i := 1; i < len(starts); i++ {
+		if ends[i] < ends[i-1] || starts[i] != starts[i-1] && starts[i] < ends[i-1] {
+			return false
+		}
+	}
+	return true
+}
+
+// runningSums adds floating-point numbers over frames that only grow. Differences of totals would lose digits.
+func runningSums(a *vector.Arena, perRow *vector.Vector, starts, ends []int32) *vector.Vector {
+	values, sums := vector.Values[float64](perRow), vector.Make[float64](a, len(starts))
+	start, end, sum := int32(0), int32(0), 0.0
+	for i := range interrupt.All(a.Signal(), sums) {
+		if starts[i] != start {
+			start, end, sum = starts[i], starts[i], 0
+		}
+		for ; end < ends[i]; end++ {
+			if !perRow.IsNull(int(end)) {
+				sum += values[end]
+			}
+		}
+		sums[i] = sum
+	}
+	return vector.Of(a, sums)
 }
 
 // emptyFrames marks the frames in which every row is NULL.
