@@ -41,7 +41,7 @@ func (a *alteration) hasFiles(byName bool) (bool, error) {
 		if named := entry != nil && entry.ByName && a.env.Options.ParquetSchemaResolution != options.ResolveByPosition; named != byName {
 			continue
 		}
-		if files, err := hive.ListFiles(a.env.Ctx, a.env.Tables.Store, a.Old.Directory(p)); len(files) > 0 || err != nil {
+		if files, err := hive.PartitionFiles(a.env.Ctx, a.env.Tables.Store, a.Old, p); len(files) > 0 || err != nil {
 			return true, err
 		}
 	}

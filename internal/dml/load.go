@@ -47,7 +47,7 @@ func load(env *statement.Env, stmt *ast.LoadData) (*statement.Work, error) {
 	if err := env.Hive.Load(env.Ctx, def, additions, stmt.Overwrite); err != nil {
 		return nil, err
 	}
-	all, err := hive.ListFiles(env.Ctx, env.Tables.Store, target)
+	all, err := hive.PartitionFiles(env.Ctx, env.Tables.Store, def, partition)
 	return statement.Summary("Loaded %d file(s). Total files in destination location: %d", len(files), len(all)), err
 }
 

@@ -32,6 +32,9 @@ type Entry struct {
 // Text is the format of a table that names none.
 const Text = "TEXTFILE"
 
+// JSON is the format of tables with one object for each row.
+const JSON = "JSONFILE"
+
 // Avro is the format whose tables may take their columns from a property.
 const Avro = "AVRO"
 
@@ -44,7 +47,7 @@ var entries = []*Entry{
 	{Name: Avro, SerDe: "AvroSerDe", Extensions: []string{".avro"}, Magic: avro.Magic, ByName: true, Reader: avro.Format{}},
 	{Name: "CSV", Extensions: []string{".csv", ".tsv", ".tab", ".psv"}, Reader: text.CSV{}, Writer: export.CSV{}},
 	{Name: Text, SerDe: "OpenCSVSerde", Reader: text.OpenCSV{}},
-	{Name: "JSONFILE", SerDe: "JsonSerDe", Extensions: []string{".jsonl", ".json", ".ndjson"}, ByName: true, Reader: json.Format{}, Writer: export.JSONLines{}},
+	{Name: JSON, SerDe: "JsonSerDe", Extensions: []string{".jsonl", ".json", ".ndjson"}, ByName: true, Reader: json.Format{}, Writer: export.JSONLines{}},
 	{Name: "SEQUENCEFILE", SerDe: "LazySimpleSerDe", Reader: hadoop.SequenceFile{}},
 	{Name: "RCFILE", SerDe: "ColumnarSerDe", Reader: hadoop.RCFile{}},
 	{Name: "RCFILE", SerDe: "LazyBinaryColumnarSerDe", Reader: hadoop.RCFile{Binary: true}},

@@ -5,6 +5,10 @@ package text
 
 import (
 	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/oribi-sql/oribi/internal/errs"
 )
@@ -16,6 +20,7 @@ const (
 	Escape         = "escape.delim"
 	NullText       = "serialization.null.format"
 	HeaderLines    = "skip.header.line.count"
+	characterSet   = "serialization.encoding"
 	footerLines    = "skip.footer.line.count"
 )
 
@@ -34,6 +39,7 @@ type dialect struct {
 	// quotesNull is set if the writer quotes every field, and so has no other way to spell NULL.
 	quotesNull  bool
 	headerLines int
+	charset     string // of a table's files; empty for UTF-8
 }
 
 // Validate checks the properties that the format reads.
@@ -70,7 +76,26 @@ func newDialect(properties map[string]string) (dialect, error) {
 	if text := properties[footerLines]; text != "" && text != "0" {
 		return d, errs.Query("%s is not supported; remove the footer from the files", footerLines)
 	}
-	return d, nil
+	return d, d.setCharset(properties[characterSet])
+}
+
+func (d *dialect) setCharset(name string) error {
+	if name == "" {
+		return nil
+	}
+	encoding, err := htmlindex.Get(name)
+	if err == nil {
+		d.charset, err = htmlindex.Name(encoding)
+	}
+	switch {
+	case d.charset == "utf-8":
+		d.charset = ""
+	case err != nil || strings.HasPrefix(d.charset, "utf-16") || d.charset == "replacement":
+		return errs.Query("%s is %.60q, but must be an encoding that extends ASCII, such as GBK or windows-1252", characterSet, name)
+	case max(d.field, d.line, d.escape) >= utf8.RuneSelf:
+		return errs.Query("with %s, the delimiters must be ASCII", characterSet)
+	}
+	return nil
 }
 
 const maxHeaderLines = 1_000_000

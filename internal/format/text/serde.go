@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 
+	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/format"
 	"github.com/oribi-sql/oribi/internal/format/cells"
 	"github.com/oribi-sql/oribi/internal/types"
@@ -18,6 +19,9 @@ type SerDe struct {
 // NewSerDe returns the SerDe that a table's properties describe.
 func NewSerDe(layout *format.Layout) (*SerDe, error) {
 	d, err := newDialect(layout.Properties)
+	if err == nil && d.charset != "" {
+		err = errs.Query("only a table STORED AS TEXTFILE can have a %s other than UTF-8", characterSet)
+	}
 	return &SerDe{d, cells.Rules{Strict: layout.Options.AbortOnError, UTF8: layout.Options.UTF8Mode}}, err
 }
 

@@ -51,7 +51,7 @@ type sourceColumn struct {
 }
 
 func newSource(d dialect, file storage.FileInfo, layout *format.Layout) *source {
-	s := &source{dialect: d, file: rowfile.TextFile{Info: file, LineEnd: d.line}, strict: layout.Options.AbortOnError}
+	s := &source{dialect: d, file: rowfile.TextFile{Info: file, Encoding: d.charset, LineEnd: d.line}, strict: layout.Options.AbortOnError}
 	for i, column := range layout.Columns {
 		s.columns = append(s.columns, sourceColumn{column, int32(i), cells.Rules{Strict: s.strict, UTF8: layout.Options.UTF8Mode}})
 	}

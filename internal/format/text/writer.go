@@ -6,6 +6,11 @@ import (
 	"io"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
 
 	"github.com/oribi-sql/oribi/internal/errs"
 	"github.com/oribi-sql/oribi/internal/format"
@@ -25,6 +30,7 @@ type writer struct {
 	special [256]bool // the bytes that a field cannot hold as they are
 	// plainScalars is set if no number, date or BOOLEAN can be spelled with such a byte, or as NULL is.
 	plainScalars bool
+	encoder      *encoding.Encoder // nil for UTF-8
 	buffer       []byte
 	raw          []byte
 	written      int64
@@ -43,6 +49,9 @@ func (Format) NewWriter(out io.Writer, layout *format.Layout, _ *memory.Tracker)
 	}
 	w := &writer{dialect: d, out: out, columns: layout.Columns, strict: layout.Options.StrictMode,
 		buffer: bytes.Repeat([]byte{d.line}, d.headerLines)}
+	if charset, err := htmlindex.Get(d.charset); err == nil {
+		w.encoder = charset.NewEncoder()
+	}
 	for c := range w.special {
 		w.special[c] = byte(c) == d.field || d.endsLine(byte(c)) || d.hasEscape && byte(c) == d.escape
 	}
@@ -118,7 +127,16 @@ func startsWithMark(text []byte) bool {
 func (w *writer) Size() int64 { return w.written + int64(len(w.buffer)) }
 
 func (w *writer) Finish() error {
-	_, err := w.out.Write(w.buffer)
+	text := w.buffer
+	if w.encoder != nil {
+		encoded, used, err := transform.Bytes(w.encoder, text)
+		if err != nil {
+			c, _ := utf8.DecodeRune(text[used:])
+			return errs.Data("a value has %q, which the table's encoding %s lacks", c, w.charset)
+		}
+		text = encoded
+	}
+	_, err := w.out.Write(text)
 	w.written, w.buffer = w.Size(), w.buffer[:0]
 	return err
 }

@@ -200,7 +200,7 @@ func addPartition(change *catalog.Change, p *catalog.Partition) error {
 func RemoveFiles(ctx context.Context, c *catalog.Catalog, tx *catalog.Tx, def *catalog.Table, partitions ...*catalog.Partition) error {
 	files := make([][]storage.FileInfo, len(partitions))
 	if err := table.InParallelOn(def.Location, len(partitions), func(i int) (err error) {
-		files[i], err = ListFiles(ctx, c.Store, def.Directory(partitions[i]))
+		files[i], err = PartitionFiles(ctx, c.Store, def, partitions[i])
 		return err
 	}); err != nil {
 		return err
@@ -225,7 +225,7 @@ func RemoveFiles(ctx context.Context, c *catalog.Catalog, tx *catalog.Tx, def *c
 
 // checkSubfolders refuses to remove files from below dir that belong to another table, or to a partition that is not emptied.
 func checkSubfolders(ctx context.Context, c *catalog.Catalog, def *catalog.Table, dir string, files []storage.FileInfo, emptied []*catalog.Partition) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(f storage.FileInfo) bool { return storage.Join(dir, f.Name()) == f.Path })
+	files = slices.DeleteFunc(slices.Clone(files), func(f storage.FileInfo) bool { return !inSubfolder(dir, f) })
 	if len(files) == 0 {
 		return nil
 	}

@@ -12,16 +12,15 @@ import (
 
 // CurrentFiles returns the files that hold a partition's rows now.
 func CurrentFiles(ctx context.Context, store *storage.Store, snapshot *hudi.Snapshot, def *catalog.Table, p *catalog.Partition) ([]storage.FileInfo, error) {
-	dir := def.Directory(p)
 	if p.Layout.Format != catalog.Hudi && def.Layout.Format != catalog.Hudi {
-		return ListFiles(ctx, store, dir)
+		return PartitionFiles(ctx, store, def, p)
 	}
 	if covered, err := snapshot.Covers(ctx, store, rootOf(def, p)); err != nil {
 		return nil, err
 	} else if !covered {
 		return nil, errs.Data("%s is a Hudi table, but there is no .hoodie folder at or above %s", def.FullName(), rootOf(def, p))
 	}
-	files, err := ListFiles(ctx, store, dir)
+	files, err := ListFiles(ctx, store, def.Directory(p))
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,23 @@ func ListFiles(ctx context.Context, store *storage.Store, path string) ([]storag
 	return files, err
 }
 
+// noRecursion is the table property that leaves out the files in subfolders.
+const noRecursion = "impala.disable.recursive.listing"
+
+// PartitionFiles returns the data files in a partition's folder.
+func PartitionFiles(ctx context.Context, store *storage.Store, def *catalog.Table, p *catalog.Partition) ([]storage.FileInfo, error) {
+	dir := def.Directory(p)
+	files, err := ListFiles(ctx, store, dir)
+	if strings.EqualFold(def.Properties[noRecursion], "true") {
+		files = slices.DeleteFunc(files, func(f storage.FileInfo) bool { return inSubfolder(dir, f) })
+	}
+	return files, err
+}
+
+func inSubfolder(dir string, f storage.FileInfo) bool {
+	return !Within(f.Path, storage.Join(dir, f.Name())) // false also if dir is the file itself
+}
+
 func appendFiles(ctx context.Context, store *storage.Store, files []storage.FileInfo, dir string, depth int) ([]storage.FileInfo, error) {
 	if depth > maxFolderDepth {
 		return nil, errs.Data("%s: folders are nested more than %d deep", dir, maxFolderDepth)

@@ -300,7 +300,11 @@ func bind(def *catalog.Table, p *catalog.Partition, opts *options.Options) (*bin
 		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(def.FullName()+" "+p.Name), err)
 	}
 	layout := &format.Layout{Columns: catalog.Fields(def.Columns), Properties: Properties(def, p), Options: opts}
-	for _, c := range def.Columns {
+	isRaw := entry.Name == formats.JSON && strings.EqualFold(layout.Properties[jsonBinaryFormat], "rawstring")
+	for i, c := range def.Columns {
+		if isRaw && c.Type.ID == types.BinaryID { // The two have the same vectors.
+			layout.Columns[i].Type = types.String
+		}
 		if len(c.FormerNames) > 0 {
 			if layout.FormerNames == nil {
 				layout.FormerNames = map[string][]string{}
@@ -310,6 +314,9 @@ func bind(def *catalog.Table, p *catalog.Partition, opts *options.Options) (*bin
 	}
 	return &binding{p, entry, layout}, nil
 }
+
+// jsonBinaryFormat says whether BINARY values in JSON are base64 or rawstring.
+const jsonBinaryFormat = "json.binary.format"
 
 // Properties returns all that apply to the files of a partition. Its SerDe's win over the table's.
 func Properties(def *catalog.Table, p *catalog.Partition) map[string]string {
