@@ -6,7 +6,7 @@ import sys
 # Passing result cases and expected errors. Raise a figure when more cases pass.
 FLOORS = {
     "core": (797, 5), "ddl": (112, 11), "expressions": (2915, 299), "formats": (354, 0),
-    "functions": (388, 43), "iceberg": (662, 63), "insert": (50, 23), "nested": (345, 3),
+    "functions": (388, 43), "iceberg": (663, 63), "insert": (50, 23), "nested": (345, 3),
 }
 
 table = sys.stdin.read()

@@ -8,6 +8,7 @@ SCRATCH_DIRECTORY stay for the next run. It needs pyarrow and DuckDB for Python,
 Each figure is the best of three. Oribi's include starting its process, apart from the last.
 """
 import pathlib
+import resource
 import shutil
 import subprocess
 import sys
@@ -32,14 +33,20 @@ QUERIES = {
 }
 
 
-def best(run, before=lambda: None):
+def processor_time():
+    """Returns the seconds that finished child processes have used."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def best(run, before=lambda: None, clock=time.perf_counter):
     """Returns the shortest time of three, and the result."""
     times = []
     for _ in range(3):
         before()
-        start = time.perf_counter()
+        start = clock()
         result = run()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 
@@ -102,11 +109,11 @@ class Race:
             with pyarrow.orc.ORCWriter(path, compression="snappy", dictionary_key_size_threshold=0.8) as writer:
                 for batch in pyarrow.dataset.dataset(self.lineitem).to_batches():
                     writer.write(pyarrow.Table.from_batches([batch]))
-        print("ORC against Parquet, both with Snappy (target: at most 1.5x the time)")
-        repeats = 5
+        print("ORC against Parquet, both with Snappy, in processor time (target: at most 1.5x the time)")
+        repeats = 20
         for name, query in list(QUERIES.items())[1:]:
-            on_orc, got = best(lambda: self.oribi(";".join([query.format(f"'{path}'")] * repeats)))
-            on_parquet, want = best(lambda: self.oribi(";".join([query.format(self.parquet)] * repeats)))
+            on_orc, got = best(lambda: self.oribi(";".join([query.format(f"'{path}'")] * repeats)), clock=processor_time)
+            on_parquet, want = best(lambda: self.oribi(";".join([query.format(self.parquet)] * repeats)), clock=processor_time)
             check_same(got, want)
             print(f"  {name:15} ORC {on_orc / repeats * 1e3:.0f} ms, Parquet {on_parquet / repeats * 1e3:.0f} ms: {on_orc / on_parquet:.2f}x the time")
 
