@@ -69,7 +69,7 @@ func (a *analyzer) overloads(c *ast.Call) (defs []*udf.Definition, err error) {
 		if defs, err = functions.UserFunctions(a.ctx, database, c.Name); err != nil {
 			return nil, err
 		}
-		if fallback := a.functions.Options.FallbackDBForFunctions; defs == nil && c.Database == "" && fallback != "" {
+		if fallback := a.functions.Options.FallbackDBForFunctions; len(defs) == 0 && c.Database == "" && fallback != "" {
 			if defs, err = functions.UserFunctions(a.ctx, fallback, c.Name); err != nil {
 				return nil, err
 			}
