@@ -16,6 +16,7 @@ type options struct {
 	workload, scale, data, mode, addr, only, skip, set, short, trino, thinned string
 	runs, clients                                                             int
 	want, floor                                                               float64
+	plans                                                                     bool
 	timeout, soak                                                             time.Duration
 }
 
@@ -26,7 +27,7 @@ type engine interface {
 
 func main() {
 	var o options
-	flag.StringVar(&o.workload, "w", "tpch", "workload: tpch, tpcds, events, parcels, sweep, or a folder with generate.sql and queries.sql")
+	flag.StringVar(&o.workload, "w", "tpch", "workload: tpch, tpcds, events, parcels, arcade, sweep, or a folder with generate.sql and queries.sql")
 	flag.StringVar(&o.scale, "sf", "1", "scale factor")
 	flag.StringVar(&o.data, "data", filepath.Join(os.TempDir(), "race-data"), "where generated data is kept")
 	flag.StringVar(&o.mode, "mode", "warm", "warm: Oribi's cache against DuckDB's own tables; files: both read the Parquet files")
@@ -43,6 +44,7 @@ func main() {
 	flag.IntVar(&o.clients, "clients", 16, "clients of -soak and -crowd")
 	flag.StringVar(&o.trino, "trino", "", "instead of racing, time the Trino at this URL alone, on the Parquet files")
 	flag.StringVar(&o.thinned, "iceberg", "", "instead of racing, time Iceberg tables against the Parquet files, also with 5% of the table of this name deleted")
+	flag.BoolVar(&o.plans, "plans", false, "instead of racing, time the planner and check its estimates")
 	flag.Parse()
 	run := race
 	if o.soak > 0 {
@@ -51,6 +53,8 @@ func main() {
 		run = crowd
 	} else if o.thinned != "" {
 		run = iceberg
+	} else if o.plans {
+		run = plans
 	} else if o.workload == "sweep" {
 		run = sweep
 	}
