@@ -15,6 +15,9 @@ func (o *optimizer) aggregateEarly(node plan.Node) plan.Node {
 	if !ok || slices.ContainsFunc(n.Exprs(), func(e **expr.Expr) bool { return (*e).IsVolatile() || (*e).CanFail() }) {
 		return node
 	}
+	if reduced := o.distinctBeforeSemiJoin(n); reduced != nil {
+		return reduced
+	}
 	parts, finals, ok := o.splitCalls(n.Calls)
 	if !ok {
 		return node
@@ -30,6 +33,22 @@ func (o *optimizer) aggregateEarly(node plan.Node) plan.Node {
 	n.Input = postponed.After(early)
 	early.Calls, n.Calls = o.inParts(parts)
 	return extended(n, finals...)
+}
+
+// distinctBeforeSemiJoin swaps a DISTINCT with the semi or anti join below it, as in INTERSECT and
+// EXCEPT, if that leaves far fewer rows to join. The join must use no left column that DISTINCT drops.
+func (o *optimizer) distinctBeforeSemiJoin(n *plan.Aggregate) plan.Node {
+	join, ok := n.Input.(*plan.Join)
+	if !ok || join.Kind != plan.LeftSemi && join.Kind != plan.LeftAnti || len(n.Calls) > 0 || len(n.GroupBy) == 0 ||
+		slices.ContainsFunc(n.GroupBy, func(a plan.Assignment) bool { return !a.IsPass() || a.Column.Type.IsFloating() || a.Column.Type.IsNested() }) ||
+		slices.ContainsFunc(join.Conditions, (*expr.Expr).IsVolatile) {
+		return nil // Floating-point zeros group together, though a condition can tell them apart.
+	}
+	if !usedBy(join).SubsetOf(expr.SetOf(slices.Concat(n.Columns(), join.Right.Columns()))) || !o.estimator.PaysToDeduplicate(join, n.Columns()) {
+		return nil
+	}
+	n.Input, join.Left = join.Left, n
+	return join
 }
 
 // aggregateOneSide reduces one input of the join below n to a row for each of its keys, if parts use

@@ -93,17 +93,32 @@ func (e *Estimator) Postpone(n *plan.Aggregate) *Postponement {
 // PaysToReduce reports whether to group one input of a join by keys first. It does not if the join
 // would drop many of the rows.
 func (e *Estimator) PaysToReduce(join *plan.Join, side plan.Node, keys []expr.Column) bool {
-	var nested bool
-	plan.Walk(join, func(n plan.Node) {
-		_, ok := n.(*plan.Join)
-		nested = nested || ok && n != join
-	})
-	if nested { // their order is not yet known
+	if hasJoinsBelow(join) {
 		return false
 	}
 	e.annotate(join)
 	groups := e.groups(expr.Refs(keys), rowsOf(side))
 	return groups >= manyKeys && groups*rowsPerKey <= rowsOf(side) && rowsOf(join) >= 0.7*rowsOf(side)
+}
+
+// PaysToDeduplicate reports whether to make the left input of a semi or anti join distinct first.
+func (e *Estimator) PaysToDeduplicate(join *plan.Join, keys []expr.Column) bool {
+	const rowsPerGroup = 3
+	if hasJoinsBelow(join) {
+		return false
+	}
+	e.annotate(join)
+	rows := rowsOf(join.Left)
+	return rows >= earlyRows && e.groups(expr.Refs(keys), rows)*rowsPerGroup <= rows && rowsOf(join.Right) >= rows/rowsPerGroup
+}
+
+// hasJoinsBelow reports whether a join's inputs cannot be estimated yet, since their joins have no order.
+func hasJoinsBelow(join *plan.Join) (found bool) {
+	plan.Walk(join, func(n plan.Node) {
+		_, ok := n.(*plan.Join)
+		found = found || ok && n != join
+	})
+	return found
 }
 
 // flattenInner is flatten for inner joins alone. It changes nothing, and reports false if it cannot go on.
