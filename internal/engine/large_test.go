@@ -126,3 +126,25 @@ func TestTotalsOfWholePartitionsAgreeWithSortedOnes(t *testing.T) {
 		f.expect(summary+key+")) x", f.run(summary+key+" ORDER BY n ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)) x"))
 	}
 }
+
+func TestExtremesOfFewGroupsComeFromAnyRow(t *testing.T) {
+	f := open(t, t.TempDir())
+	f.run(`CREATE TABLE t STORED AS PARQUET AS SELECT n % 3 g, nullif((n * 7919 + 5) % 100003, 7) + n % 3 i,
+		CASE n WHEN 90001 THEN CAST('NaN' AS DOUBLE) WHEN 80000 THEN -1e0 ELSE CAST(n * 7919 % 100003 AS DOUBLE) END d FROM (` + numbers(5) + ") v")
+	const first = "SELECT DISTINCT g, first_value(i) OVER (PARTITION BY g ORDER BY i), first_value(i) OVER (PARTITION BY g ORDER BY i DESC NULLS LAST) FROM t ORDER BY g"
+	f.expect("SELECT g, min(i), max(i) FROM t GROUP BY g ORDER BY g", f.run(first))
+	f.expect("SELECT g, is_nan(min(d)), is_nan(max(d)), min(d) = -1, max(d) > 99990 FROM t GROUP BY g ORDER BY g",
+		"0 | false | false | false | true\n1 | true | true | false | false\n2 | false | false | true | true")
+}
+
+func TestSetOperationsJoinDistinctRows(t *testing.T) {
+	f := open(t, t.TempDir())
+	f.run("CREATE TABLE t STORED AS PARQUET AS SELECT nullif(n % 100, 0) a, n % 7 b FROM (" + numbers(5) + ") v")
+	for operator, want := range map[string]string{"EXCEPT": "301", "INTERSECT": "399"} {
+		sql := "SELECT count(*) FROM (SELECT a, b FROM t " + operator + " SELECT a, b FROM t WHERE b < 4 AND (b > 0 OR a IS NOT NULL)) v"
+		f.expect(sql, want)
+		if plan := f.run("EXPLAIN " + sql); strings.Index(plan, "JOIN") > strings.LastIndex(plan, "AGGREGATE") {
+			t.Errorf("DISTINCT should come first:\n%s", plan)
+		}
+	}
+}

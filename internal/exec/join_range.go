@@ -52,26 +52,16 @@ func boundsOf(conditions []*expr.Expr, left expr.ColumnSet) []joinBound {
 // ranks returns numbers that never fall where values rise, or if not rising, never rise. Values that
 // differ may share one, since every candidate is put to the conditions anyway.
 func ranks(a *vector.Arena, v *vector.Vector, rising bool) []int64 {
-	ranked := vector.Make[int64](a, v.Len)
-	switch v = vector.Flatten(a, v); v.Kind {
-	case vector.String:
+	var ranked []int64
+	if v.Kind.IsNumber() {
+		ranked = vector.Ranks(a, v)
+	} else {
+		ranked = vector.Make[int64](a, v.Len)
 		for i, s := range vector.Strs(a, v) {
 			var prefix [8]byte
 			copy(prefix[:], s.Bytes())
 			ranked[i] = int64(binary.BigEndian.Uint64(prefix[:]) ^ 1<<63)
 		}
-	case vector.Float64:
-		for i, f := range vector.Values[float64](v) {
-			ranked[i] = vector.FloatKey(f)
-		}
-	case vector.Int128:
-		for i, n := range vector.Int128s(a, v) {
-			if ranked[i] = n.Int64(); !n.IsInt64() {
-				ranked[i] = math.MaxInt64 ^ n.Hi>>63
-			}
-		}
-	default:
-		copy(ranked, vector.Int64s(a, v))
 	}
 	var flip int64
 	if !rising {

@@ -76,17 +76,10 @@ func replaceWorst(heap []int64, key int64) {
 // orderedKeys maps numbers to integers that are smaller only where the numbers come earlier.
 // It returns nil for other values.
 func orderedKeys(a *vector.Arena, v *vector.Vector, order sorting.Order) []int64 {
-	keys := vector.Make[int64](a, v.Len)
-	switch {
-	case v.Kind == vector.Float64:
-		for i, f := range vector.Values[float64](v) {
-			keys[i] = vector.FloatKey(f)
-		}
-	case v.Kind.IsNarrow():
-		vector.CopySlots(vector.Of(a, keys), 0, v)
-	default:
+	if !v.Kind.IsNumber() {
 		return nil
 	}
+	keys := vector.Ranks(a, v)
 	if order.Descending {
 		simd.MulAdd(keys, keys, -1, -1)
 	}

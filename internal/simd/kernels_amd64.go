@@ -29,6 +29,9 @@ func minMaxKernel(variant, n int, src unsafe.Pointer, first uint64) (done, lo, h
 func floorDivideKernel(variant, n int, dst, src unsafe.Pointer, base, shift, reciprocal, least uint64) (done int)
 
 //go:noescape
+func floatKeysKernel(variant, n int, dst, src unsafe.Pointer) (done int)
+
+//go:noescape
 func sumKernel(variant, n int, src unsafe.Pointer) (done, sum int)
 
 //go:noescape

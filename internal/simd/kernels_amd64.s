@@ -2858,6 +2858,96 @@ finish:
 	MOVQ CX, done+64(FP)
 	RET
 
+// func floatKeysKernel(variant int, n int, dst *byte, src *byte) (done int)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·floatKeysKernel(SB), NOSPLIT, $0-40
+	MOVQ variant+0(FP), DX
+	MOVQ n+8(FP), AX
+	MOVQ dst+16(FP), SI
+	MOVQ src+24(FP), DI
+	XORQ CX, CX
+	MOVQ ·level+0(SB), BX
+	SHLQ $0x10, BX
+	ORQ  BX, DX
+	CMPQ DX, $0x00020008
+	JEQ  level2_variant8
+	CMPQ DX, $0x00010008
+	JEQ  level1_variant8
+	JMP  finish
+
+level2_variant8:
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $0x00000008, DX
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVQ        BX, K1
+	MOVQ         AX, DX
+	JMP          level2_variant8_test
+
+level2_variant8_step:
+	PREFETCHT0  2048(DI)(CX*8)
+	VMOVDQU64.Z (DI)(CX*8), K1, Z2
+	VADDPD      Z0, Z2, Z2
+	VCMPPD      $0x03, Z2, Z2, K2
+	VPSRAQ      $0x3f, Z2, Z3
+	VPSRLQ      $0x01, Z3, Z3
+	VPXORQ      Z3, Z2, Z2
+	VMOVDQA64   Z1, K2, Z2
+	VMOVDQU64   Z2, K1, (SI)(CX*8)
+	ADDQ        $0x08, CX
+
+level2_variant8_test:
+	SUBQ  $0x08, DX
+	JGE   level2_variant8_step
+	ADDQ  $0x08, DX
+	JLE   level2_variant8_end
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVQ BX, K1
+	KMOVQ K1, K1
+	XORQ  DX, DX
+	JMP   level2_variant8_step
+
+level2_variant8_end:
+	MOVQ AX, CX
+	VZEROUPPER
+	JMP  finish
+
+level1_variant8:
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	JMP          level1_variant8_test
+
+level1_variant8_step:
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y2
+	VADDPD     Y0, Y2, Y2
+	VCMPPD     $0x03, Y2, Y2, Y4
+	VPCMPGTQ   Y2, Y0, Y3
+	VPSRLQ     $0x01, Y3, Y3
+	VPXOR      Y3, Y2, Y2
+	VBLENDVPD  Y4, Y1, Y2, Y2
+	VMOVDQU    Y2, (SI)(CX*8)
+	ADDQ       $0x04, CX
+
+level1_variant8_test:
+	SUBQ $0x04, AX
+	JGE  level1_variant8_step
+	VZEROUPPER
+
+finish:
+	MOVQ CX, done+32(FP)
+	RET
+
 // func sumKernel(variant int, n int, src *byte) (done int, sum int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·sumKernel(SB), NOSPLIT, $0-40

@@ -38,6 +38,10 @@ func floorDivideKernel(variant, n int, dst, src unsafe.Pointer, base, shift, rec
 	return
 }
 
+func floatKeysKernel(variant, n int, dst, src unsafe.Pointer) (done int) {
+	return
+}
+
 func sumKernel(variant, n int, src unsafe.Pointer) (done, sum int) {
 	return
 }

@@ -52,11 +52,7 @@ func (d *digits) addKey(v *vector.Vector, order Order) {
 		d.addField(vector.WithNulls(a, vector.Of(a, high), v.Nulls), order.Descending)
 		v = vector.WithNulls(a, vector.Of(a, low), v.Nulls)
 	case vector.Float64:
-		keys := vector.Make[int64](a, v.Len)
-		for i, f := range interrupt.All(a.Signal(), vector.Values[float64](v)) {
-			keys[i] = vector.FloatKey(f)
-		}
-		v = vector.WithNulls(a, vector.Of(a, keys), v.Nulls)
+		v = vector.WithNulls(a, vector.Of(a, vector.Ranks(a, v)), v.Nulls)
 	case vector.List, vector.Struct:
 		rows := vector.Sequence(a, 0, v.Len)
 		slices.SortFunc(rows, func(i, j int32) int {

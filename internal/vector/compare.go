@@ -90,16 +90,28 @@ func Same(a *Arena, v, w *Vector) []bool {
 	return same
 }
 
-// FloatKey maps a float to an integer that orders and equates as Compare does.
-func FloatKey(f float64) int64 {
-	if f != f {
-		return math.MinInt64
+// Ranks maps the slots of a vector of numbers to integers that never fall where those rise. Only
+// numbers beyond 64 bits share one without being equal.
+func Ranks(a *Arena, v *Vector) []int64 {
+	ranks := Make[int64](a, v.Len)
+	switch v.Kind {
+	case Float64:
+		for from, to := range a.Signal().Steps(v.Len) {
+			simd.FloatKeys(ranks[from:to], Values[float64](v)[from:to])
+		}
+	case Int128:
+		for i, n := range Values[int128.Int](v) {
+			if ranks[i] = n.Int64(); !n.IsInt64() {
+				ranks[i] = math.MaxInt64 ^ n.Hi>>63
+			}
+		}
+	default:
+		CopySlots(Of(a, ranks), 0, v)
 	}
-	bits := int64(math.Float64bits(f + 0)) // adding zero turns -0 into 0
-	return bits ^ int64(uint64(bits>>63)>>1)
+	return ranks
 }
 
-// KeyFloat undoes FloatKey.
+// KeyFloat undoes simd.FloatKey.
 func KeyFloat(key int64) float64 {
 	return math.Float64frombits(uint64(key ^ int64(uint64(key>>63)>>1)))
 }
@@ -162,9 +174,7 @@ func hashable(a *Arena, v *Vector) *Vector {
 			words[i] = x.Int64() + (x.Hi-x.Int64()>>63)*nullWord // 64-bit values keep their word
 		}
 	case Float64:
-		for i, f := range Values[float64](v) {
-			words[i] = FloatKey(f)
-		}
+		simd.FloatKeys(words, Values[float64](v))
 	case Dict:
 		if entries := v.Dictionary.words(a, v.Len); entries != nil {
 			simd.Gather(words, entries, Int32s(a, v.Codes))

@@ -46,6 +46,9 @@ func (k Kind) Width() int { return widths[k] }
 // IsNarrow reports whether k is an integer of at most 64 bits, the kinds that have Min and Max.
 func (k Kind) IsNarrow() bool { return k <= Int64 }
 
+// IsNumber reports whether k is an integer of any width, or Float64.
+func (k Kind) IsNumber() bool { return k <= Float64 }
+
 // Bounds returns the range of a narrow kind.
 func (k Kind) Bounds() (lo, hi int64) {
 	hi = math.MaxInt64 >> (64 - 8*k.Width())

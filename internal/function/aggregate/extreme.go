@@ -161,11 +161,11 @@ func (s *numberPicker) update(a *vector.Arena, in rows) error {
 		v = in.Columns[0]
 	}
 	if s.floating {
-		keys := vector.Make[int64](a, v.Len)
-		for i, f := range vector.Values[float64](v) {
-			if keys[i] = vector.FloatKey(f); f != f {
-				keys[i] = math.MinInt64 ^ s.flip
-			}
+		keys := vector.Ranks(a, v)
+		if lowest, _ := simd.MinMax(keys); lowest == math.MinInt64 && s.flip != 0 { // NaN wins here too
+			highest := vector.Make[int64](a, v.Len)
+			simd.Fill(highest, math.MaxInt64)
+			simd.Blend(keys, vector.Between(a, vector.Of(a, keys), lowest, lowest), highest, keys)
 		}
 		v = vector.Of(a, keys)
 	}

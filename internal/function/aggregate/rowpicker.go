@@ -75,19 +75,9 @@ func (s *rowPicker) ranksOf(a *vector.Arena, keys *vector.Vector) []int64 {
 	switch {
 	case s.prefer == first:
 	case s.coded != nil:
-		vector.CopySlots(vector.Of(a, ranks), 0, keys.Codes)
-	case keys.Kind.IsNarrow():
-		vector.CopySlots(vector.Of(a, ranks), 0, keys)
-	case keys.Kind == vector.Int128:
-		for i, key := range vector.Int128s(a, keys) {
-			if ranks[i] = key.Int64(); !key.IsInt64() {
-				ranks[i] = math.MaxInt64 ^ key.Hi>>63
-			}
-		}
-	case keys.Kind == vector.Float64:
-		for i, key := range vector.Values[float64](keys) {
-			ranks[i] = vector.FloatKey(key)
-		}
+		ranks = vector.Ranks(a, keys.Codes)
+	case keys.Kind.IsNumber():
+		ranks = vector.Ranks(a, keys)
 	case keys.Kind == vector.String:
 		for i, key := range vector.Values[vector.Str](keys) {
 			ranks[i] = int64(bits.ReverseBytes32(uint32(key.Head >> 32))) // its first four bytes

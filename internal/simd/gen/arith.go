@@ -30,6 +30,7 @@ func init() {
 			loops{avx2, narrowing, narrow256}, loops{avx2, toFloat[:3], convertToFloat256})},
 		kernel{name: "minMax", pointers: "src", scalars: "first", results: "lo, hi", loops: append(both(ints, []int{1, 2, 4}, minMax), loops{avx2, []int{8}, minMaxWide256})},
 		kernel{name: "floorDivide", pointers: "dst, src", scalars: "base, shift, reciprocal, least", loops: both([]int{8}, []int{8}, floorDivide)},
+		kernel{name: "floatKeys", pointers: "dst, src", loops: both([]int{8}, []int{8}, floatKeys)},
 		kernel{name: "sum", pointers: "src", results: "sum", loops: both(ints, ints, sum)},
 		kernel{name: "fill", pointers: "dst", scalars: "value", loops: both(ints, ints, fill)},
 		kernel{name: "iota", pointers: "dst", scalars: "start", loops: both([]int{4}, []int{4}, countUp)},
@@ -53,6 +54,33 @@ func arithmetic(name, integer, float string, wide, narrow []int) kernel {
 		})
 	})}
 }
+
+func floatKeys(e *emitter, _ int) {
+	zero, lowest := e.constant(0, 8), e.constant(1<<63, 8)
+	e.each(8, func() {
+		v, flip := e.load("src", 8), e.vec()
+		VADDPD(zero, v, v)
+		if e.level == avx512 {
+			nan := K()
+			VCMPPD(U8(unordered), v, v, nan)
+			VPSRAQ(U8(63), v, flip)
+			VPSRLQ(U8(1), flip, flip)
+			VPXORQ(flip, v, v)
+			VMOVDQA64(lowest, nan, v)
+		} else {
+			nan := e.vec()
+			VCMPPD(U8(unordered), v, v, nan)
+			VPCMPGTQ(v, zero, flip)
+			VPSRLQ(U8(1), flip, flip)
+			VPXOR(flip, v, v)
+			VBLENDVPD(nan, lowest, v, v)
+		}
+		e.store(v, 8)
+	})
+}
+
+// unordered is the comparison that holds if either number is NaN.
+const unordered = 3
 
 // multiply sets a to the low half of a*b, composing the widths that have no
 // instruction from those that have.

@@ -17,6 +17,7 @@ import (
 	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/options"
 	"github.com/oribi-sql/oribi/internal/scan"
+	"github.com/oribi-sql/oribi/internal/simd"
 	"github.com/oribi-sql/oribi/internal/storage"
 	"github.com/oribi-sql/oribi/internal/table/iceberg/spec"
 	"github.com/oribi-sql/oribi/internal/types"
@@ -289,7 +290,7 @@ func appendKey(dst []byte, keys []*vector.Vector, row int) []byte {
 		case v.Kind == vector.String || v.Kind == vector.Dict:
 			dst = append(binary.AppendUvarint(append(dst, 1), uint64(v.Str(row).Len())), v.Str(row).Bytes()...)
 		case v.Kind == vector.Float64:
-			dst = binary.AppendVarint(append(dst, 1), vector.FloatKey(vector.Values[float64](v)[row]))
+			dst = binary.AppendVarint(append(dst, 1), simd.FloatKey(vector.Values[float64](v)[row]))
 		default:
 			n := v.Wide(row)
 			dst = binary.AppendVarint(binary.AppendVarint(append(dst, 1), int64(n.Lo)), n.Hi)
