@@ -82,20 +82,28 @@ func rowsNear(a *vector.Arena, keys []*vector.Vector, orders []Order, from, to i
 	}
 	sample, sampler := all.Gather(a, picks), sorter{last: size}
 	order := sampler.run(a, sample.Columns, orders, 0)
-	upTo := func(position int, withTies bool) []bool {
+	upTo := func(rows vector.Batch, position int, withTies bool) []bool {
 		if position < 0 || position >= size {
-			mask := vector.Make[bool](a, all.Len)
+			mask := vector.Make[bool](a, rows.Len)
 			simd.Fill(mask, position > 0)
 			return mask
 		}
-		return NotAfter(a, orders, keys, sample.Gather(a, order[position:][:1]).Columns, withTies)
+		return NotAfter(a, orders, rows.Columns, sample.Gather(a, order[position:][:1]).Columns, withTies)
 	}
-	early, wanted := upTo(from*size/all.Len-margin, false), upTo(to*size/all.Len+margin, true)
-	if before = simd.Count(early); before > from || simd.Count(wanted) < to {
+	near = vector.Make[int32](a, all.Len)[:0]
+	for start, end := range a.Signal().Steps(all.Len) {
+		mark, rows := a.Mark(), all.Slice(a, start, end)
+		early, wanted := upTo(rows, from*size/all.Len-margin, false), upTo(rows, to*size/all.Len+margin, true)
+		simd.AndNot(wanted, wanted, early)
+		found := vector.Positions(a, wanted)
+		simd.MulAdd(found, found, 1, int32(start))
+		near, before = append(near, found...), before+simd.Count(early)
+		a.Release(mark)
+	}
+	if before > from || before+len(near) < to {
 		return nil, 0
 	}
-	simd.AndNot(wanted, wanted, early)
-	return vector.Positions(a, wanted), before
+	return near, before
 }
 
 // Select returns the first n rows in the order of keys. Only the last of them is in its place.

@@ -54,6 +54,9 @@ func TestAFewPositionsAmongManyRows(t *testing.T) {
 	r, a := rand.New(rand.NewPCG(2, 2)), vectortest.Arena(t)
 	for round := range 100 {
 		n := 4096 + r.IntN(4096)
+		if round%10 == 0 {
+			n += 2 * interrupt.Step
+		}
 		keys := vectortest.Batch(r, a, vectortest.Pick(r, 1), n, 1+r.IntN(1<<r.IntN(14))).Columns
 		orders := []Order{{r.IntN(2) == 0, r.IntN(2) == 0}}
 		want, _ := Sort(a, keys, orders, 0, n, nil)
