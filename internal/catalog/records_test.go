@@ -72,3 +72,23 @@ func TestFormatOneIsMigrated(t *testing.T) {
 		t.Errorf("got %+v and %+v", table, records)
 	}
 }
+
+func TestPropertiesThatFormatTwoIgnoredAreSetAside(t *testing.T) {
+	dir := t.TempDir()
+	db, err := sql.Open("sqlite", filepath.Join(dir, "catalog.db"))
+	check(t, err)
+	_, err = db.Exec(formatOne + `;
+		CREATE TABLE record_kinds (kind TEXT PRIMARY KEY, version BIGINT NOT NULL) WITHOUT ROWID;
+		CREATE TABLE records (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, name));
+		UPDATE tables SET body = '{"Comment":"\"serialization.encoding\":","Properties":{"serialization.encoding":"GBK"}}';
+		UPDATE partitions SET body = '{"Layout":{"Properties":{"json.binary.format":"rawstring"}}}';
+		PRAGMA user_version = 2`)
+	check(t, errors.Join(err, db.Close()))
+	c, _ := open(t, dir)
+	table, err := c.Table(t.Context(), "default", "t")
+	check(t, err)
+	got := fmt.Sprint(table.Comment, table.Properties, table.Partition("p=1").Layout.Properties)
+	if want := `"serialization.encoding":map[ignored.serialization.encoding:GBK] map[ignored.json.binary.format:rawstring]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

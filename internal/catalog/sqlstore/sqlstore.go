@@ -19,7 +19,16 @@ import (
 
 // migrations lead from each format to the next, starting at an empty database. Their count is the
 // present format. A Dialect spells the words in braces.
-var migrations = []string{tableSchema, recordSchema}
+var migrations = []string{tableSchema, recordSchema, setAside("serialization.encoding") + setAside("json.binary.format")}
+
+// setAside renames a property that had no effect in the format before, so that the files that were
+// written without heeding it are read as they were written.
+func setAside(property string) (statements string) {
+	for _, table := range []string{"tables", "partitions"} {
+		statements += fmt.Sprintf(`UPDATE %s SET body = replace(body, '"%[2]s":', '"ignored.%[2]s":') WHERE body LIKE '%%"%[2]s":%%';`, table, property)
+	}
+	return statements
+}
 
 const tableSchema = `
 CREATE TABLE clock (version BIGINT NOT NULL);
