@@ -128,6 +128,7 @@ func checkDamaged(t *testing.T, packed []byte) {
 }
 
 func TestDamagedSnappy(t *testing.T) {
+	checkDamaged(t, []byte("\x80\x80\x80\x80\x80\x00")) // a length in too many bytes
 	rng := rand.New(rand.NewPCG(3, 4))
 	for _, s := range samples(8192) {
 		for range 2000 {

@@ -51,7 +51,7 @@ func appendSnappy(dst, src []byte) []byte {
 
 func decodeSnappy(dst, src []byte) (int, error) {
 	size, read := binary.Uvarint(src)
-	if read <= 0 {
+	if read <= 0 || read > binary.MaxVarintLen32 {
 		return 0, errCorrupt
 	}
 	if size > uint64(len(dst)) {
