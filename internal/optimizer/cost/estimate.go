@@ -319,7 +319,7 @@ func (e *Estimator) share(predicates ...*expr.Expr) float64 {
 
 func (e *Estimator) shareOfValue(x *expr.Expr) float64 {
 	if c, known := e.describe(x); known {
-		return 1 / c.Distinct
+		return 1 / max(min(c.Distinct, c.rows), 1)
 	}
 	return equalShare
 }
