@@ -11,6 +11,8 @@ const (
 	// Aggregating early is worth a second aggregation with this many rows, and that many for each group.
 	earlyRows      = 30_000
 	earlyReduction = 2
+	// Beside grouping by this many strings that vary widely, grouping by one key is cheap even if it proves in vain.
+	manyLabels = 3
 	// The strings of a table smaller than this are grouped as cheaply as integers.
 	largeDimensionRows = 1000
 	// Joining and then grouping misses the processor's caches twice once there are this many keys. Grouping
@@ -84,10 +86,24 @@ func (e *Estimator) Postpone(n *plan.Aggregate) *Postponement {
 	}
 	p.Before = joinAll(before, below)
 	p.Keys = slices.DeleteFunc(slices.Clone(p.Before.Columns()), func(c expr.Column) bool { return !grouped.Has(c.ID) })
-	if rows := g.search().rows; len(p.Keys) == 0 || rows < earlyRows || e.groups(expr.Refs(p.Keys), rows)*earlyReduction > rows {
+	rows := g.search().rows
+	if len(p.Keys) == 0 || rows < earlyRows {
+		return nil
+	}
+	if e.groups(expr.Refs(p.Keys), rows)*earlyReduction > rows && (len(p.Keys) > 1 || e.variedAmong(labels) < manyLabels) {
 		return nil
 	}
 	return p
+}
+
+// variedAmong counts the columns that have too many values to come as codes of a dictionary.
+func (e *Estimator) variedAmong(columns expr.ColumnSet) (count int) {
+	for id := range columns.All() {
+		if e.columns[id].Distinct >= manyKeys {
+			count++
+		}
+	}
+	return count
 }
 
 // PaysToReduce reports whether to group one input of a join by keys first. It does not if the join
