@@ -6980,7 +6980,7 @@ finish:
 
 // func testBitsKernel(variant int, n int, dst *byte, keys *byte, bits *byte, base uint64, last uint64) (done int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
-TEXT ·testBitsKernel(SB), NOSPLIT, $96-64
+TEXT ·testBitsKernel(SB), NOSPLIT, $672-64
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
 	MOVQ dst+16(FP), SI
@@ -7499,83 +7499,245 @@ level1_variant1:
 	VPBROADCASTD X0, Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000001, DX
-	VMOVQ        DX, X2
-	VPBROADCASTB X2, Y2
 	MOVQ         $0x000000000000001f, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      Y2, (SP)
 	SHRQ         $0x03, R10
 	MOVQ         $0xfffffffffffffff8, DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
 	MOVQ         R10, DX
 	SHRQ         $0x02, DX
 	SUBQ         $0x07, DX
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X3
+	VPBROADCASTB X3, Y3
+	VMOVDQU      Y3, 64(SP)
+	MOVQ         $0x0703060205010400, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPMOVZXBD    X3, Y3
+	VMOVDQU      Y3, 96(SP)
 	JMP          level1_variant1_test
 
 level1_variant1_step:
 	PREFETCHT0   2048(DI)(CX*1)
-	VPMOVSXBD    (DI)(CX*1), Y5
-	VPSUBD       Y0, Y5, Y5
-	VPMINUD      Y1, Y5, Y7
-	VPCMPEQD     Y5, Y7, Y7
-	VPSRLD       $0x05, Y5, Y6
-	VMOVD        X6, BX
+	VPMOVSXBD    (DI)(CX*1), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMINUD      Y1, Y3, Y5
+	VPCMPEQD     Y3, Y5, Y5
+	VPSRLD       $0x05, Y3, Y4
+	VMOVD        X4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
 	TESTQ        BX, BX
-	JS           level1_variant1_scattered
+	JS           level1_variant1_0_scattered
+	VMOVD        BX, X6
+	VPBROADCASTD X6, Y6
+	VPSUBD       Y6, Y4, Y6
+	VPAND        Y2, Y5, Y7
+	VPTEST       Y7, Y6
+	JNE          level1_variant1_0_scattered
+	VPERMD       (R8)(BX*4), Y6, Y4
+	JMP          level1_variant1_0_fetched
+
+level1_variant1_0_scattered:
+	VPAND        Y5, Y4, Y7
+	VMOVDQU      Y7, 32(SP)
+	MOVL         32(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y4
+	MOVL         36(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x02, Y6, Y4, Y4
+	MOVL         40(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x04, Y6, Y4, Y4
+	MOVL         44(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x08, Y6, Y4, Y4
+	MOVL         48(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x10, Y6, Y4, Y4
+	MOVL         52(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x20, Y6, Y4, Y4
+	MOVL         56(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x40, Y6, Y4, Y4
+	MOVL         60(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x80, Y6, Y4, Y4
+
+level1_variant1_0_fetched:
+	VPANDN       (SP), Y3, Y3
+	VPSLLVD      Y3, Y4, Y4
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y5, Y4, Y4
+	VPMOVSXBD    8(DI)(CX*1), Y5
+	VPSUBD       Y0, Y5, Y5
+	VPMINUD      Y1, Y5, Y6
+	VPCMPEQD     Y5, Y6, Y6
+	VPSRLD       $0x05, Y5, Y3
+	VMOVD        X3, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant1_1_scattered
+	VMOVD        BX, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y7, Y3, Y7
+	VPAND        Y2, Y6, Y8
+	VPTEST       Y8, Y7
+	JNE          level1_variant1_1_scattered
+	VPERMD       (R8)(BX*4), Y7, Y3
+	JMP          level1_variant1_1_fetched
+
+level1_variant1_1_scattered:
+	VPAND        Y6, Y3, Y8
+	VMOVDQU      Y8, 32(SP)
+	MOVL         32(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y3
+	MOVL         36(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	MOVL         40(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	MOVL         44(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	MOVL         48(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x10, Y7, Y3, Y3
+	MOVL         52(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x20, Y7, Y3, Y3
+	MOVL         56(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x40, Y7, Y3, Y3
+	MOVL         60(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x80, Y7, Y3, Y3
+
+level1_variant1_1_fetched:
+	VPANDN       (SP), Y5, Y5
+	VPSLLVD      Y5, Y3, Y3
+	VPSRAD       $0x1f, Y3, Y3
+	VPAND        Y6, Y3, Y3
+	VPACKSSWB    Y3, Y4, Y3
+	VPMOVSXBD    16(DI)(CX*1), Y4
+	VPSUBD       Y0, Y4, Y4
+	VPMINUD      Y1, Y4, Y6
+	VPCMPEQD     Y4, Y6, Y6
+	VPSRLD       $0x05, Y4, Y5
+	VMOVD        X5, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant1_2_scattered
+	VMOVD        BX, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y7, Y5, Y7
+	VPAND        Y2, Y6, Y8
+	VPTEST       Y8, Y7
+	JNE          level1_variant1_2_scattered
+	VPERMD       (R8)(BX*4), Y7, Y5
+	JMP          level1_variant1_2_fetched
+
+level1_variant1_2_scattered:
+	VPAND        Y6, Y5, Y8
+	VMOVDQU      Y8, 32(SP)
+	MOVL         32(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y5
+	MOVL         36(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	MOVL         40(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	MOVL         44(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	MOVL         48(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	MOVL         52(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	MOVL         56(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	MOVL         60(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+
+level1_variant1_2_fetched:
+	VPANDN       (SP), Y4, Y4
+	VPSLLVD      Y4, Y5, Y5
+	VPSRAD       $0x1f, Y5, Y5
+	VPAND        Y6, Y5, Y5
+	VPMOVSXBD    24(DI)(CX*1), Y6
+	VPSUBD       Y0, Y6, Y6
+	VPMINUD      Y1, Y6, Y7
+	VPCMPEQD     Y6, Y7, Y7
+	VPSRLD       $0x05, Y6, Y4
+	VMOVD        X4, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant1_3_scattered
 	VMOVD        BX, X8
 	VPBROADCASTD X8, Y8
-	VPSUBD       Y8, Y6, Y8
-	VPAND        Y4, Y7, Y9
+	VPSUBD       Y8, Y4, Y8
+	VPAND        Y2, Y7, Y9
 	VPTEST       Y9, Y8
-	JNE          level1_variant1_scattered
-	VPERMD       (R8)(BX*4), Y8, Y6
-	JMP          level1_variant1_fetched
+	JNE          level1_variant1_3_scattered
+	VPERMD       (R8)(BX*4), Y8, Y4
+	JMP          level1_variant1_3_fetched
 
-level1_variant1_scattered:
-	VPAND        Y7, Y6, Y9
-	VMOVDQU      Y9, (SP)
-	MOVL         (SP), BX
-	VPBROADCASTD (R8)(BX*4), Y6
-	MOVL         4(SP), BX
+level1_variant1_3_scattered:
+	VPAND        Y7, Y4, Y9
+	VMOVDQU      Y9, 32(SP)
+	MOVL         32(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y4
+	MOVL         36(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x02, Y8, Y6, Y6
-	MOVL         8(SP), BX
+	VPBLENDD     $0x02, Y8, Y4, Y4
+	MOVL         40(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x04, Y8, Y6, Y6
-	MOVL         12(SP), BX
+	VPBLENDD     $0x04, Y8, Y4, Y4
+	MOVL         44(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x08, Y8, Y6, Y6
-	MOVL         16(SP), BX
+	VPBLENDD     $0x08, Y8, Y4, Y4
+	MOVL         48(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x10, Y8, Y6, Y6
-	MOVL         20(SP), BX
+	VPBLENDD     $0x10, Y8, Y4, Y4
+	MOVL         52(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x20, Y8, Y6, Y6
-	MOVL         24(SP), BX
+	VPBLENDD     $0x20, Y8, Y4, Y4
+	MOVL         56(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x40, Y8, Y6, Y6
-	MOVL         28(SP), BX
+	VPBLENDD     $0x40, Y8, Y4, Y4
+	MOVL         60(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x80, Y8, Y6, Y6
+	VPBLENDD     $0x80, Y8, Y4, Y4
 
-level1_variant1_fetched:
-	VPANDN       Y3, Y5, Y5
-	VPSLLVD      Y5, Y6, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPAND        Y7, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPACKSSWB    X5, X6, X6
-	VPACKSSWB    X6, X6, X6
-	VPAND        X2, X6, X6
-	VMOVQ        X6, (SI)(CX*1)
-	ADDQ         $0x08, CX
+level1_variant1_3_fetched:
+	VPANDN    (SP), Y6, Y6
+	VPSLLVD   Y6, Y4, Y4
+	VPSRAD    $0x1f, Y4, Y4
+	VPAND     Y7, Y4, Y4
+	VPACKSSWB Y4, Y5, Y4
+	VPACKSSWB Y4, Y3, Y4
+	VMOVDQU   96(SP), Y3
+	VPERMD    Y4, Y3, Y4
+	VPAND     64(SP), Y4, Y4
+	VMOVDQU   Y4, (SI)(CX*1)
+	ADDQ      $0x20, CX
 
 level1_variant1_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant1_step
 	VZEROUPPER
 	JMP  finish
@@ -7585,83 +7747,245 @@ level1_variant2:
 	VPBROADCASTD X0, Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000001, DX
-	VMOVQ        DX, X2
-	VPBROADCASTB X2, Y2
 	MOVQ         $0x000000000000001f, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      Y2, 128(SP)
 	SHRQ         $0x03, R10
 	MOVQ         $0xfffffffffffffff8, DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
 	MOVQ         R10, DX
 	SHRQ         $0x02, DX
 	SUBQ         $0x07, DX
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X3
+	VPBROADCASTB X3, Y3
+	VMOVDQU      Y3, 192(SP)
+	MOVQ         $0x0703060205010400, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPMOVZXBD    X3, Y3
+	VMOVDQU      Y3, 224(SP)
 	JMP          level1_variant2_test
 
 level1_variant2_step:
 	PREFETCHT0   2048(DI)(CX*2)
-	VPMOVSXWD    (DI)(CX*2), Y5
-	VPSUBD       Y0, Y5, Y5
-	VPMINUD      Y1, Y5, Y7
-	VPCMPEQD     Y5, Y7, Y7
-	VPSRLD       $0x05, Y5, Y6
-	VMOVD        X6, BX
+	VPMOVSXWD    (DI)(CX*2), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMINUD      Y1, Y3, Y5
+	VPCMPEQD     Y3, Y5, Y5
+	VPSRLD       $0x05, Y3, Y4
+	VMOVD        X4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
 	TESTQ        BX, BX
-	JS           level1_variant2_scattered
+	JS           level1_variant2_0_scattered
+	VMOVD        BX, X6
+	VPBROADCASTD X6, Y6
+	VPSUBD       Y6, Y4, Y6
+	VPAND        Y2, Y5, Y7
+	VPTEST       Y7, Y6
+	JNE          level1_variant2_0_scattered
+	VPERMD       (R8)(BX*4), Y6, Y4
+	JMP          level1_variant2_0_fetched
+
+level1_variant2_0_scattered:
+	VPAND        Y5, Y4, Y7
+	VMOVDQU      Y7, 160(SP)
+	MOVL         160(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y4
+	MOVL         164(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x02, Y6, Y4, Y4
+	MOVL         168(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x04, Y6, Y4, Y4
+	MOVL         172(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x08, Y6, Y4, Y4
+	MOVL         176(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x10, Y6, Y4, Y4
+	MOVL         180(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x20, Y6, Y4, Y4
+	MOVL         184(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x40, Y6, Y4, Y4
+	MOVL         188(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x80, Y6, Y4, Y4
+
+level1_variant2_0_fetched:
+	VPANDN       128(SP), Y3, Y3
+	VPSLLVD      Y3, Y4, Y4
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y5, Y4, Y4
+	VPMOVSXWD    16(DI)(CX*2), Y5
+	VPSUBD       Y0, Y5, Y5
+	VPMINUD      Y1, Y5, Y6
+	VPCMPEQD     Y5, Y6, Y6
+	VPSRLD       $0x05, Y5, Y3
+	VMOVD        X3, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant2_1_scattered
+	VMOVD        BX, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y7, Y3, Y7
+	VPAND        Y2, Y6, Y8
+	VPTEST       Y8, Y7
+	JNE          level1_variant2_1_scattered
+	VPERMD       (R8)(BX*4), Y7, Y3
+	JMP          level1_variant2_1_fetched
+
+level1_variant2_1_scattered:
+	VPAND        Y6, Y3, Y8
+	VMOVDQU      Y8, 160(SP)
+	MOVL         160(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y3
+	MOVL         164(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	MOVL         168(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	MOVL         172(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	MOVL         176(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x10, Y7, Y3, Y3
+	MOVL         180(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x20, Y7, Y3, Y3
+	MOVL         184(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x40, Y7, Y3, Y3
+	MOVL         188(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x80, Y7, Y3, Y3
+
+level1_variant2_1_fetched:
+	VPANDN       128(SP), Y5, Y5
+	VPSLLVD      Y5, Y3, Y3
+	VPSRAD       $0x1f, Y3, Y3
+	VPAND        Y6, Y3, Y3
+	VPACKSSWB    Y3, Y4, Y3
+	VPMOVSXWD    32(DI)(CX*2), Y4
+	VPSUBD       Y0, Y4, Y4
+	VPMINUD      Y1, Y4, Y6
+	VPCMPEQD     Y4, Y6, Y6
+	VPSRLD       $0x05, Y4, Y5
+	VMOVD        X5, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant2_2_scattered
+	VMOVD        BX, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y7, Y5, Y7
+	VPAND        Y2, Y6, Y8
+	VPTEST       Y8, Y7
+	JNE          level1_variant2_2_scattered
+	VPERMD       (R8)(BX*4), Y7, Y5
+	JMP          level1_variant2_2_fetched
+
+level1_variant2_2_scattered:
+	VPAND        Y6, Y5, Y8
+	VMOVDQU      Y8, 160(SP)
+	MOVL         160(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y5
+	MOVL         164(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	MOVL         168(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	MOVL         172(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	MOVL         176(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	MOVL         180(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	MOVL         184(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	MOVL         188(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+
+level1_variant2_2_fetched:
+	VPANDN       128(SP), Y4, Y4
+	VPSLLVD      Y4, Y5, Y5
+	VPSRAD       $0x1f, Y5, Y5
+	VPAND        Y6, Y5, Y5
+	VPMOVSXWD    48(DI)(CX*2), Y6
+	VPSUBD       Y0, Y6, Y6
+	VPMINUD      Y1, Y6, Y7
+	VPCMPEQD     Y6, Y7, Y7
+	VPSRLD       $0x05, Y6, Y4
+	VMOVD        X4, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant2_3_scattered
 	VMOVD        BX, X8
 	VPBROADCASTD X8, Y8
-	VPSUBD       Y8, Y6, Y8
-	VPAND        Y4, Y7, Y9
+	VPSUBD       Y8, Y4, Y8
+	VPAND        Y2, Y7, Y9
 	VPTEST       Y9, Y8
-	JNE          level1_variant2_scattered
-	VPERMD       (R8)(BX*4), Y8, Y6
-	JMP          level1_variant2_fetched
+	JNE          level1_variant2_3_scattered
+	VPERMD       (R8)(BX*4), Y8, Y4
+	JMP          level1_variant2_3_fetched
 
-level1_variant2_scattered:
-	VPAND        Y7, Y6, Y9
-	VMOVDQU      Y9, 32(SP)
-	MOVL         32(SP), BX
-	VPBROADCASTD (R8)(BX*4), Y6
-	MOVL         36(SP), BX
+level1_variant2_3_scattered:
+	VPAND        Y7, Y4, Y9
+	VMOVDQU      Y9, 160(SP)
+	MOVL         160(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y4
+	MOVL         164(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x02, Y8, Y6, Y6
-	MOVL         40(SP), BX
+	VPBLENDD     $0x02, Y8, Y4, Y4
+	MOVL         168(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x04, Y8, Y6, Y6
-	MOVL         44(SP), BX
+	VPBLENDD     $0x04, Y8, Y4, Y4
+	MOVL         172(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x08, Y8, Y6, Y6
-	MOVL         48(SP), BX
+	VPBLENDD     $0x08, Y8, Y4, Y4
+	MOVL         176(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x10, Y8, Y6, Y6
-	MOVL         52(SP), BX
+	VPBLENDD     $0x10, Y8, Y4, Y4
+	MOVL         180(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x20, Y8, Y6, Y6
-	MOVL         56(SP), BX
+	VPBLENDD     $0x20, Y8, Y4, Y4
+	MOVL         184(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x40, Y8, Y6, Y6
-	MOVL         60(SP), BX
+	VPBLENDD     $0x40, Y8, Y4, Y4
+	MOVL         188(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x80, Y8, Y6, Y6
+	VPBLENDD     $0x80, Y8, Y4, Y4
 
-level1_variant2_fetched:
-	VPANDN       Y3, Y5, Y5
-	VPSLLVD      Y5, Y6, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPAND        Y7, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPACKSSWB    X5, X6, X6
-	VPACKSSWB    X6, X6, X6
-	VPAND        X2, X6, X6
-	VMOVQ        X6, (SI)(CX*1)
-	ADDQ         $0x08, CX
+level1_variant2_3_fetched:
+	VPANDN    128(SP), Y6, Y6
+	VPSLLVD   Y6, Y4, Y4
+	VPSRAD    $0x1f, Y4, Y4
+	VPAND     Y7, Y4, Y4
+	VPACKSSWB Y4, Y5, Y4
+	VPACKSSWB Y4, Y3, Y4
+	VMOVDQU   224(SP), Y3
+	VPERMD    Y4, Y3, Y4
+	VPAND     192(SP), Y4, Y4
+	VMOVDQU   Y4, (SI)(CX*1)
+	ADDQ      $0x20, CX
 
 level1_variant2_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant2_step
 	VZEROUPPER
 	JMP  finish
@@ -7671,83 +7995,246 @@ level1_variant4:
 	VPBROADCASTD X0, Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000001, DX
-	VMOVQ        DX, X2
-	VPBROADCASTB X2, Y2
 	MOVQ         $0x000000000000001f, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      Y2, 256(SP)
 	SHRQ         $0x03, R10
 	MOVQ         $0xfffffffffffffff8, DX
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Y4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
 	MOVQ         R10, DX
 	SHRQ         $0x02, DX
 	SUBQ         $0x07, DX
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X3
+	VPBROADCASTB X3, Y3
+	VMOVDQU      Y3, 320(SP)
+	MOVQ         $0x0703060205010400, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPMOVZXBD    X3, Y3
+	VMOVDQU      Y3, 352(SP)
 	JMP          level1_variant4_test
 
 level1_variant4_step:
 	PREFETCHT0   2048(DI)(CX*4)
-	VMOVDQU      (DI)(CX*4), Y5
-	VPSUBD       Y0, Y5, Y5
-	VPMINUD      Y1, Y5, Y7
-	VPCMPEQD     Y5, Y7, Y7
-	VPSRLD       $0x05, Y5, Y6
-	VMOVD        X6, BX
+	VMOVDQU      (DI)(CX*4), Y3
+	VPSUBD       Y0, Y3, Y3
+	VPMINUD      Y1, Y3, Y5
+	VPCMPEQD     Y3, Y5, Y5
+	VPSRLD       $0x05, Y3, Y4
+	VMOVD        X4, BX
 	CMPQ         BX, DX
 	CMOVQGT      DX, BX
 	TESTQ        BX, BX
-	JS           level1_variant4_scattered
+	JS           level1_variant4_0_scattered
+	VMOVD        BX, X6
+	VPBROADCASTD X6, Y6
+	VPSUBD       Y6, Y4, Y6
+	VPAND        Y2, Y5, Y7
+	VPTEST       Y7, Y6
+	JNE          level1_variant4_0_scattered
+	VPERMD       (R8)(BX*4), Y6, Y4
+	JMP          level1_variant4_0_fetched
+
+level1_variant4_0_scattered:
+	VPAND        Y5, Y4, Y7
+	VMOVDQU      Y7, 288(SP)
+	MOVL         288(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y4
+	MOVL         292(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x02, Y6, Y4, Y4
+	MOVL         296(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x04, Y6, Y4, Y4
+	MOVL         300(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x08, Y6, Y4, Y4
+	MOVL         304(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x10, Y6, Y4, Y4
+	MOVL         308(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x20, Y6, Y4, Y4
+	MOVL         312(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x40, Y6, Y4, Y4
+	MOVL         316(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y6
+	VPBLENDD     $0x80, Y6, Y4, Y4
+
+level1_variant4_0_fetched:
+	VPANDN       256(SP), Y3, Y3
+	VPSLLVD      Y3, Y4, Y4
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y5, Y4, Y4
+	VMOVDQU      32(DI)(CX*4), Y5
+	VPSUBD       Y0, Y5, Y5
+	VPMINUD      Y1, Y5, Y6
+	VPCMPEQD     Y5, Y6, Y6
+	VPSRLD       $0x05, Y5, Y3
+	VMOVD        X3, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant4_1_scattered
+	VMOVD        BX, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y7, Y3, Y7
+	VPAND        Y2, Y6, Y8
+	VPTEST       Y8, Y7
+	JNE          level1_variant4_1_scattered
+	VPERMD       (R8)(BX*4), Y7, Y3
+	JMP          level1_variant4_1_fetched
+
+level1_variant4_1_scattered:
+	VPAND        Y6, Y3, Y8
+	VMOVDQU      Y8, 288(SP)
+	MOVL         288(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y3
+	MOVL         292(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x02, Y7, Y3, Y3
+	MOVL         296(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x04, Y7, Y3, Y3
+	MOVL         300(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x08, Y7, Y3, Y3
+	MOVL         304(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x10, Y7, Y3, Y3
+	MOVL         308(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x20, Y7, Y3, Y3
+	MOVL         312(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x40, Y7, Y3, Y3
+	MOVL         316(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x80, Y7, Y3, Y3
+
+level1_variant4_1_fetched:
+	VPANDN       256(SP), Y5, Y5
+	VPSLLVD      Y5, Y3, Y3
+	VPSRAD       $0x1f, Y3, Y3
+	VPAND        Y6, Y3, Y3
+	VPACKSSWB    Y3, Y4, Y3
+	PREFETCHT0   2112(DI)(CX*4)
+	VMOVDQU      64(DI)(CX*4), Y4
+	VPSUBD       Y0, Y4, Y4
+	VPMINUD      Y1, Y4, Y6
+	VPCMPEQD     Y4, Y6, Y6
+	VPSRLD       $0x05, Y4, Y5
+	VMOVD        X5, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant4_2_scattered
+	VMOVD        BX, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y7, Y5, Y7
+	VPAND        Y2, Y6, Y8
+	VPTEST       Y8, Y7
+	JNE          level1_variant4_2_scattered
+	VPERMD       (R8)(BX*4), Y7, Y5
+	JMP          level1_variant4_2_fetched
+
+level1_variant4_2_scattered:
+	VPAND        Y6, Y5, Y8
+	VMOVDQU      Y8, 288(SP)
+	MOVL         288(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y5
+	MOVL         292(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	MOVL         296(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	MOVL         300(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	MOVL         304(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	MOVL         308(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	MOVL         312(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	MOVL         316(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+
+level1_variant4_2_fetched:
+	VPANDN       256(SP), Y4, Y4
+	VPSLLVD      Y4, Y5, Y5
+	VPSRAD       $0x1f, Y5, Y5
+	VPAND        Y6, Y5, Y5
+	VMOVDQU      96(DI)(CX*4), Y6
+	VPSUBD       Y0, Y6, Y6
+	VPMINUD      Y1, Y6, Y7
+	VPCMPEQD     Y6, Y7, Y7
+	VPSRLD       $0x05, Y6, Y4
+	VMOVD        X4, BX
+	CMPQ         BX, DX
+	CMOVQGT      DX, BX
+	TESTQ        BX, BX
+	JS           level1_variant4_3_scattered
 	VMOVD        BX, X8
 	VPBROADCASTD X8, Y8
-	VPSUBD       Y8, Y6, Y8
-	VPAND        Y4, Y7, Y9
+	VPSUBD       Y8, Y4, Y8
+	VPAND        Y2, Y7, Y9
 	VPTEST       Y9, Y8
-	JNE          level1_variant4_scattered
-	VPERMD       (R8)(BX*4), Y8, Y6
-	JMP          level1_variant4_fetched
+	JNE          level1_variant4_3_scattered
+	VPERMD       (R8)(BX*4), Y8, Y4
+	JMP          level1_variant4_3_fetched
 
-level1_variant4_scattered:
-	VPAND        Y7, Y6, Y9
-	VMOVDQU      Y9, 64(SP)
-	MOVL         64(SP), BX
-	VPBROADCASTD (R8)(BX*4), Y6
-	MOVL         68(SP), BX
+level1_variant4_3_scattered:
+	VPAND        Y7, Y4, Y9
+	VMOVDQU      Y9, 288(SP)
+	MOVL         288(SP), BX
+	VPBROADCASTD (R8)(BX*4), Y4
+	MOVL         292(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x02, Y8, Y6, Y6
-	MOVL         72(SP), BX
+	VPBLENDD     $0x02, Y8, Y4, Y4
+	MOVL         296(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x04, Y8, Y6, Y6
-	MOVL         76(SP), BX
+	VPBLENDD     $0x04, Y8, Y4, Y4
+	MOVL         300(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x08, Y8, Y6, Y6
-	MOVL         80(SP), BX
+	VPBLENDD     $0x08, Y8, Y4, Y4
+	MOVL         304(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x10, Y8, Y6, Y6
-	MOVL         84(SP), BX
+	VPBLENDD     $0x10, Y8, Y4, Y4
+	MOVL         308(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x20, Y8, Y6, Y6
-	MOVL         88(SP), BX
+	VPBLENDD     $0x20, Y8, Y4, Y4
+	MOVL         312(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x40, Y8, Y6, Y6
-	MOVL         92(SP), BX
+	VPBLENDD     $0x40, Y8, Y4, Y4
+	MOVL         316(SP), BX
 	VPBROADCASTD (R8)(BX*4), Y8
-	VPBLENDD     $0x80, Y8, Y6, Y6
+	VPBLENDD     $0x80, Y8, Y4, Y4
 
-level1_variant4_fetched:
-	VPANDN       Y3, Y5, Y5
-	VPSLLVD      Y5, Y6, Y6
-	VPSRAD       $0x1f, Y6, Y6
-	VPAND        Y7, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPACKSSWB    X5, X6, X6
-	VPACKSSWB    X6, X6, X6
-	VPAND        X2, X6, X6
-	VMOVQ        X6, (SI)(CX*1)
-	ADDQ         $0x08, CX
+level1_variant4_3_fetched:
+	VPANDN    256(SP), Y6, Y6
+	VPSLLVD   Y6, Y4, Y4
+	VPSRAD    $0x1f, Y4, Y4
+	VPAND     Y7, Y4, Y4
+	VPACKSSWB Y4, Y5, Y4
+	VPACKSSWB Y4, Y3, Y4
+	VMOVDQU   352(SP), Y3
+	VPERMD    Y4, Y3, Y4
+	VPAND     320(SP), Y4, Y4
+	VMOVDQU   Y4, (SI)(CX*1)
+	ADDQ      $0x20, CX
 
 level1_variant4_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant4_step
 	VZEROUPPER
 	JMP  finish
@@ -7757,52 +8244,127 @@ level1_variant101:
 	VPBROADCASTD X0, Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000001, DX
-	VMOVQ        DX, X2
-	VPBROADCASTB X2, Y2
 	MOVQ         $0x000000000000001f, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      Y2, 384(SP)
 	SHRQ         $0x03, R10
-	VMOVDQU      (R8), Y4
-	VMOVDQU      32(R8), Y5
-	VMOVDQU      64(R8), Y6
-	VMOVDQU      96(R8), Y7
+	VMOVDQU      (R8), Y2
+	VMOVDQU      32(R8), Y3
+	VMOVDQU      64(R8), Y4
+	VMOVDQU      96(R8), Y5
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X6
+	VPBROADCASTB X6, Y6
+	VMOVDQU      Y6, 416(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPMOVZXBD    X6, Y6
+	VMOVDQU      Y6, 448(SP)
 	JMP          level1_variant101_test
 
 level1_variant101_step:
 	PREFETCHT0 2048(DI)(CX*1)
-	VPMOVSXBD  (DI)(CX*1), Y8
-	VPSUBD     Y0, Y8, Y8
-	VPMINUD    Y1, Y8, Y10
-	VPCMPEQD   Y8, Y10, Y10
-	VPSRLD     $0x05, Y8, Y9
-	VPERMD     Y4, Y9, Y11
+	VPMOVSXBD  (DI)(CX*1), Y6
+	VPSUBD     Y0, Y6, Y6
+	VPMINUD    Y1, Y6, Y9
+	VPCMPEQD   Y6, Y9, Y9
+	VPSRLD     $0x05, Y6, Y8
+	VPERMD     Y2, Y8, Y7
 	CMPQ       R10, $0x20
-	JLT        level1_variant101_picked
-	VPSLLD     $0x1c, Y9, Y14
-	VPERMD     Y5, Y9, Y13
-	VBLENDVPS  Y14, Y13, Y11, Y11
-	VPERMD     Y6, Y9, Y12
-	VPERMD     Y7, Y9, Y13
-	VBLENDVPS  Y14, Y13, Y12, Y12
-	VPSLLD     $0x1b, Y9, Y14
-	VBLENDVPS  Y14, Y12, Y11, Y11
+	JLT        level1_variant101_0_picked
+	VPSLLD     $0x1c, Y8, Y12
+	VPERMD     Y3, Y8, Y11
+	VBLENDVPS  Y12, Y11, Y7, Y7
+	VPERMD     Y4, Y8, Y10
+	VPERMD     Y5, Y8, Y11
+	VBLENDVPS  Y12, Y11, Y10, Y10
+	VPSLLD     $0x1b, Y8, Y12
+	VBLENDVPS  Y12, Y10, Y7, Y7
 
-level1_variant101_picked:
-	VPANDN       Y3, Y8, Y8
-	VPSLLVD      Y8, Y11, Y11
-	VPSRAD       $0x1f, Y11, Y11
-	VPAND        Y10, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X8
-	VPACKSSWB    X8, X11, X11
-	VPACKSSWB    X11, X11, X11
-	VPAND        X2, X11, X11
-	VMOVQ        X11, (SI)(CX*1)
-	ADDQ         $0x08, CX
+level1_variant101_0_picked:
+	VPANDN    384(SP), Y6, Y6
+	VPSLLVD   Y6, Y7, Y7
+	VPSRAD    $0x1f, Y7, Y7
+	VPAND     Y9, Y7, Y7
+	VPMOVSXBD 8(DI)(CX*1), Y8
+	VPSUBD    Y0, Y8, Y8
+	VPMINUD   Y1, Y8, Y10
+	VPCMPEQD  Y8, Y10, Y10
+	VPSRLD    $0x05, Y8, Y9
+	VPERMD    Y2, Y9, Y6
+	CMPQ      R10, $0x20
+	JLT       level1_variant101_1_picked
+	VPSLLD    $0x1c, Y9, Y13
+	VPERMD    Y3, Y9, Y12
+	VBLENDVPS Y13, Y12, Y6, Y6
+	VPERMD    Y4, Y9, Y11
+	VPERMD    Y5, Y9, Y12
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VPSLLD    $0x1b, Y9, Y13
+	VBLENDVPS Y13, Y11, Y6, Y6
+
+level1_variant101_1_picked:
+	VPANDN    384(SP), Y8, Y8
+	VPSLLVD   Y8, Y6, Y6
+	VPSRAD    $0x1f, Y6, Y6
+	VPAND     Y10, Y6, Y6
+	VPACKSSWB Y6, Y7, Y6
+	VPMOVSXBD 16(DI)(CX*1), Y7
+	VPSUBD    Y0, Y7, Y7
+	VPMINUD   Y1, Y7, Y10
+	VPCMPEQD  Y7, Y10, Y10
+	VPSRLD    $0x05, Y7, Y9
+	VPERMD    Y2, Y9, Y8
+	CMPQ      R10, $0x20
+	JLT       level1_variant101_2_picked
+	VPSLLD    $0x1c, Y9, Y13
+	VPERMD    Y3, Y9, Y12
+	VBLENDVPS Y13, Y12, Y8, Y8
+	VPERMD    Y4, Y9, Y11
+	VPERMD    Y5, Y9, Y12
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VPSLLD    $0x1b, Y9, Y13
+	VBLENDVPS Y13, Y11, Y8, Y8
+
+level1_variant101_2_picked:
+	VPANDN    384(SP), Y7, Y7
+	VPSLLVD   Y7, Y8, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VPAND     Y10, Y8, Y8
+	VPMOVSXBD 24(DI)(CX*1), Y9
+	VPSUBD    Y0, Y9, Y9
+	VPMINUD   Y1, Y9, Y11
+	VPCMPEQD  Y9, Y11, Y11
+	VPSRLD    $0x05, Y9, Y10
+	VPERMD    Y2, Y10, Y7
+	CMPQ      R10, $0x20
+	JLT       level1_variant101_3_picked
+	VPSLLD    $0x1c, Y10, Y14
+	VPERMD    Y3, Y10, Y13
+	VBLENDVPS Y14, Y13, Y7, Y7
+	VPERMD    Y4, Y10, Y12
+	VPERMD    Y5, Y10, Y13
+	VBLENDVPS Y14, Y13, Y12, Y12
+	VPSLLD    $0x1b, Y10, Y14
+	VBLENDVPS Y14, Y12, Y7, Y7
+
+level1_variant101_3_picked:
+	VPANDN    384(SP), Y9, Y9
+	VPSLLVD   Y9, Y7, Y7
+	VPSRAD    $0x1f, Y7, Y7
+	VPAND     Y11, Y7, Y7
+	VPACKSSWB Y7, Y8, Y7
+	VPACKSSWB Y7, Y6, Y7
+	VMOVDQU   448(SP), Y6
+	VPERMD    Y7, Y6, Y7
+	VPAND     416(SP), Y7, Y7
+	VMOVDQU   Y7, (SI)(CX*1)
+	ADDQ      $0x20, CX
 
 level1_variant101_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant101_step
 	VZEROUPPER
 	JMP  finish
@@ -7812,52 +8374,127 @@ level1_variant102:
 	VPBROADCASTD X0, Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000001, DX
-	VMOVQ        DX, X2
-	VPBROADCASTB X2, Y2
 	MOVQ         $0x000000000000001f, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      Y2, 480(SP)
 	SHRQ         $0x03, R10
-	VMOVDQU      (R8), Y4
-	VMOVDQU      32(R8), Y5
-	VMOVDQU      64(R8), Y6
-	VMOVDQU      96(R8), Y7
+	VMOVDQU      (R8), Y2
+	VMOVDQU      32(R8), Y3
+	VMOVDQU      64(R8), Y4
+	VMOVDQU      96(R8), Y5
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X6
+	VPBROADCASTB X6, Y6
+	VMOVDQU      Y6, 512(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPMOVZXBD    X6, Y6
+	VMOVDQU      Y6, 544(SP)
 	JMP          level1_variant102_test
 
 level1_variant102_step:
 	PREFETCHT0 2048(DI)(CX*2)
-	VPMOVSXWD  (DI)(CX*2), Y8
-	VPSUBD     Y0, Y8, Y8
-	VPMINUD    Y1, Y8, Y10
-	VPCMPEQD   Y8, Y10, Y10
-	VPSRLD     $0x05, Y8, Y9
-	VPERMD     Y4, Y9, Y11
+	VPMOVSXWD  (DI)(CX*2), Y6
+	VPSUBD     Y0, Y6, Y6
+	VPMINUD    Y1, Y6, Y9
+	VPCMPEQD   Y6, Y9, Y9
+	VPSRLD     $0x05, Y6, Y8
+	VPERMD     Y2, Y8, Y7
 	CMPQ       R10, $0x20
-	JLT        level1_variant102_picked
-	VPSLLD     $0x1c, Y9, Y14
-	VPERMD     Y5, Y9, Y13
-	VBLENDVPS  Y14, Y13, Y11, Y11
-	VPERMD     Y6, Y9, Y12
-	VPERMD     Y7, Y9, Y13
-	VBLENDVPS  Y14, Y13, Y12, Y12
-	VPSLLD     $0x1b, Y9, Y14
-	VBLENDVPS  Y14, Y12, Y11, Y11
+	JLT        level1_variant102_0_picked
+	VPSLLD     $0x1c, Y8, Y12
+	VPERMD     Y3, Y8, Y11
+	VBLENDVPS  Y12, Y11, Y7, Y7
+	VPERMD     Y4, Y8, Y10
+	VPERMD     Y5, Y8, Y11
+	VBLENDVPS  Y12, Y11, Y10, Y10
+	VPSLLD     $0x1b, Y8, Y12
+	VBLENDVPS  Y12, Y10, Y7, Y7
 
-level1_variant102_picked:
-	VPANDN       Y3, Y8, Y8
-	VPSLLVD      Y8, Y11, Y11
-	VPSRAD       $0x1f, Y11, Y11
-	VPAND        Y10, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X8
-	VPACKSSWB    X8, X11, X11
-	VPACKSSWB    X11, X11, X11
-	VPAND        X2, X11, X11
-	VMOVQ        X11, (SI)(CX*1)
-	ADDQ         $0x08, CX
+level1_variant102_0_picked:
+	VPANDN    480(SP), Y6, Y6
+	VPSLLVD   Y6, Y7, Y7
+	VPSRAD    $0x1f, Y7, Y7
+	VPAND     Y9, Y7, Y7
+	VPMOVSXWD 16(DI)(CX*2), Y8
+	VPSUBD    Y0, Y8, Y8
+	VPMINUD   Y1, Y8, Y10
+	VPCMPEQD  Y8, Y10, Y10
+	VPSRLD    $0x05, Y8, Y9
+	VPERMD    Y2, Y9, Y6
+	CMPQ      R10, $0x20
+	JLT       level1_variant102_1_picked
+	VPSLLD    $0x1c, Y9, Y13
+	VPERMD    Y3, Y9, Y12
+	VBLENDVPS Y13, Y12, Y6, Y6
+	VPERMD    Y4, Y9, Y11
+	VPERMD    Y5, Y9, Y12
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VPSLLD    $0x1b, Y9, Y13
+	VBLENDVPS Y13, Y11, Y6, Y6
+
+level1_variant102_1_picked:
+	VPANDN    480(SP), Y8, Y8
+	VPSLLVD   Y8, Y6, Y6
+	VPSRAD    $0x1f, Y6, Y6
+	VPAND     Y10, Y6, Y6
+	VPACKSSWB Y6, Y7, Y6
+	VPMOVSXWD 32(DI)(CX*2), Y7
+	VPSUBD    Y0, Y7, Y7
+	VPMINUD   Y1, Y7, Y10
+	VPCMPEQD  Y7, Y10, Y10
+	VPSRLD    $0x05, Y7, Y9
+	VPERMD    Y2, Y9, Y8
+	CMPQ      R10, $0x20
+	JLT       level1_variant102_2_picked
+	VPSLLD    $0x1c, Y9, Y13
+	VPERMD    Y3, Y9, Y12
+	VBLENDVPS Y13, Y12, Y8, Y8
+	VPERMD    Y4, Y9, Y11
+	VPERMD    Y5, Y9, Y12
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VPSLLD    $0x1b, Y9, Y13
+	VBLENDVPS Y13, Y11, Y8, Y8
+
+level1_variant102_2_picked:
+	VPANDN    480(SP), Y7, Y7
+	VPSLLVD   Y7, Y8, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VPAND     Y10, Y8, Y8
+	VPMOVSXWD 48(DI)(CX*2), Y9
+	VPSUBD    Y0, Y9, Y9
+	VPMINUD   Y1, Y9, Y11
+	VPCMPEQD  Y9, Y11, Y11
+	VPSRLD    $0x05, Y9, Y10
+	VPERMD    Y2, Y10, Y7
+	CMPQ      R10, $0x20
+	JLT       level1_variant102_3_picked
+	VPSLLD    $0x1c, Y10, Y14
+	VPERMD    Y3, Y10, Y13
+	VBLENDVPS Y14, Y13, Y7, Y7
+	VPERMD    Y4, Y10, Y12
+	VPERMD    Y5, Y10, Y13
+	VBLENDVPS Y14, Y13, Y12, Y12
+	VPSLLD    $0x1b, Y10, Y14
+	VBLENDVPS Y14, Y12, Y7, Y7
+
+level1_variant102_3_picked:
+	VPANDN    480(SP), Y9, Y9
+	VPSLLVD   Y9, Y7, Y7
+	VPSRAD    $0x1f, Y7, Y7
+	VPAND     Y11, Y7, Y7
+	VPACKSSWB Y7, Y8, Y7
+	VPACKSSWB Y7, Y6, Y7
+	VMOVDQU   544(SP), Y6
+	VPERMD    Y7, Y6, Y7
+	VPAND     512(SP), Y7, Y7
+	VMOVDQU   Y7, (SI)(CX*1)
+	ADDQ      $0x20, CX
 
 level1_variant102_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant102_step
 	VZEROUPPER
 	JMP  finish
@@ -7867,52 +8504,128 @@ level1_variant104:
 	VPBROADCASTD X0, Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000001, DX
-	VMOVQ        DX, X2
-	VPBROADCASTB X2, Y2
 	MOVQ         $0x000000000000001f, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      Y2, 576(SP)
 	SHRQ         $0x03, R10
-	VMOVDQU      (R8), Y4
-	VMOVDQU      32(R8), Y5
-	VMOVDQU      64(R8), Y6
-	VMOVDQU      96(R8), Y7
+	VMOVDQU      (R8), Y2
+	VMOVDQU      32(R8), Y3
+	VMOVDQU      64(R8), Y4
+	VMOVDQU      96(R8), Y5
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X6
+	VPBROADCASTB X6, Y6
+	VMOVDQU      Y6, 608(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPMOVZXBD    X6, Y6
+	VMOVDQU      Y6, 640(SP)
 	JMP          level1_variant104_test
 
 level1_variant104_step:
 	PREFETCHT0 2048(DI)(CX*4)
-	VMOVDQU    (DI)(CX*4), Y8
-	VPSUBD     Y0, Y8, Y8
-	VPMINUD    Y1, Y8, Y10
-	VPCMPEQD   Y8, Y10, Y10
-	VPSRLD     $0x05, Y8, Y9
-	VPERMD     Y4, Y9, Y11
+	VMOVDQU    (DI)(CX*4), Y6
+	VPSUBD     Y0, Y6, Y6
+	VPMINUD    Y1, Y6, Y9
+	VPCMPEQD   Y6, Y9, Y9
+	VPSRLD     $0x05, Y6, Y8
+	VPERMD     Y2, Y8, Y7
 	CMPQ       R10, $0x20
-	JLT        level1_variant104_picked
-	VPSLLD     $0x1c, Y9, Y14
-	VPERMD     Y5, Y9, Y13
-	VBLENDVPS  Y14, Y13, Y11, Y11
-	VPERMD     Y6, Y9, Y12
-	VPERMD     Y7, Y9, Y13
-	VBLENDVPS  Y14, Y13, Y12, Y12
-	VPSLLD     $0x1b, Y9, Y14
-	VBLENDVPS  Y14, Y12, Y11, Y11
+	JLT        level1_variant104_0_picked
+	VPSLLD     $0x1c, Y8, Y12
+	VPERMD     Y3, Y8, Y11
+	VBLENDVPS  Y12, Y11, Y7, Y7
+	VPERMD     Y4, Y8, Y10
+	VPERMD     Y5, Y8, Y11
+	VBLENDVPS  Y12, Y11, Y10, Y10
+	VPSLLD     $0x1b, Y8, Y12
+	VBLENDVPS  Y12, Y10, Y7, Y7
 
-level1_variant104_picked:
-	VPANDN       Y3, Y8, Y8
-	VPSLLVD      Y8, Y11, Y11
-	VPSRAD       $0x1f, Y11, Y11
-	VPAND        Y10, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X8
-	VPACKSSWB    X8, X11, X11
-	VPACKSSWB    X11, X11, X11
-	VPAND        X2, X11, X11
-	VMOVQ        X11, (SI)(CX*1)
-	ADDQ         $0x08, CX
+level1_variant104_0_picked:
+	VPANDN    576(SP), Y6, Y6
+	VPSLLVD   Y6, Y7, Y7
+	VPSRAD    $0x1f, Y7, Y7
+	VPAND     Y9, Y7, Y7
+	VMOVDQU   32(DI)(CX*4), Y8
+	VPSUBD    Y0, Y8, Y8
+	VPMINUD   Y1, Y8, Y10
+	VPCMPEQD  Y8, Y10, Y10
+	VPSRLD    $0x05, Y8, Y9
+	VPERMD    Y2, Y9, Y6
+	CMPQ      R10, $0x20
+	JLT       level1_variant104_1_picked
+	VPSLLD    $0x1c, Y9, Y13
+	VPERMD    Y3, Y9, Y12
+	VBLENDVPS Y13, Y12, Y6, Y6
+	VPERMD    Y4, Y9, Y11
+	VPERMD    Y5, Y9, Y12
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VPSLLD    $0x1b, Y9, Y13
+	VBLENDVPS Y13, Y11, Y6, Y6
+
+level1_variant104_1_picked:
+	VPANDN     576(SP), Y8, Y8
+	VPSLLVD    Y8, Y6, Y6
+	VPSRAD     $0x1f, Y6, Y6
+	VPAND      Y10, Y6, Y6
+	VPACKSSWB  Y6, Y7, Y6
+	PREFETCHT0 2112(DI)(CX*4)
+	VMOVDQU    64(DI)(CX*4), Y7
+	VPSUBD     Y0, Y7, Y7
+	VPMINUD    Y1, Y7, Y10
+	VPCMPEQD   Y7, Y10, Y10
+	VPSRLD     $0x05, Y7, Y9
+	VPERMD     Y2, Y9, Y8
+	CMPQ       R10, $0x20
+	JLT        level1_variant104_2_picked
+	VPSLLD     $0x1c, Y9, Y13
+	VPERMD     Y3, Y9, Y12
+	VBLENDVPS  Y13, Y12, Y8, Y8
+	VPERMD     Y4, Y9, Y11
+	VPERMD     Y5, Y9, Y12
+	VBLENDVPS  Y13, Y12, Y11, Y11
+	VPSLLD     $0x1b, Y9, Y13
+	VBLENDVPS  Y13, Y11, Y8, Y8
+
+level1_variant104_2_picked:
+	VPANDN    576(SP), Y7, Y7
+	VPSLLVD   Y7, Y8, Y8
+	VPSRAD    $0x1f, Y8, Y8
+	VPAND     Y10, Y8, Y8
+	VMOVDQU   96(DI)(CX*4), Y9
+	VPSUBD    Y0, Y9, Y9
+	VPMINUD   Y1, Y9, Y11
+	VPCMPEQD  Y9, Y11, Y11
+	VPSRLD    $0x05, Y9, Y10
+	VPERMD    Y2, Y10, Y7
+	CMPQ      R10, $0x20
+	JLT       level1_variant104_3_picked
+	VPSLLD    $0x1c, Y10, Y14
+	VPERMD    Y3, Y10, Y13
+	VBLENDVPS Y14, Y13, Y7, Y7
+	VPERMD    Y4, Y10, Y12
+	VPERMD    Y5, Y10, Y13
+	VBLENDVPS Y14, Y13, Y12, Y12
+	VPSLLD    $0x1b, Y10, Y14
+	VBLENDVPS Y14, Y12, Y7, Y7
+
+level1_variant104_3_picked:
+	VPANDN    576(SP), Y9, Y9
+	VPSLLVD   Y9, Y7, Y7
+	VPSRAD    $0x1f, Y7, Y7
+	VPAND     Y11, Y7, Y7
+	VPACKSSWB Y7, Y8, Y7
+	VPACKSSWB Y7, Y6, Y7
+	VMOVDQU   640(SP), Y6
+	VPERMD    Y7, Y6, Y7
+	VPAND     608(SP), Y7, Y7
+	VMOVDQU   Y7, (SI)(CX*1)
+	ADDQ      $0x20, CX
 
 level1_variant104_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant104_step
 	VZEROUPPER
 
@@ -8654,7 +9367,7 @@ finish:
 
 // func bloomTestKernel(variant int, n int, dst *byte, hashes *byte, words *byte, last uint64) (done int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
-TEXT ·bloomTestKernel(SB), NOSPLIT, $0-56
+TEXT ·bloomTestKernel(SB), NOSPLIT, $64-56
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
 	MOVQ dst+16(FP), SI
@@ -8732,58 +9445,300 @@ level1_variant8:
 	MOVQ         $0x0000000000000000, DX
 	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         $0x0000000000000001, DX
-	VMOVQ        DX, X1
-	VPBROADCASTB X1, Y1
 	MOVQ         $0x000000000000003f, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x0000000000000001, DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Y2
+	VMOVDQU      Y2, (SP)
+	MOVQ         $0x0703060205010400, DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
+	VPMOVZXBD    X2, Y2
+	VMOVDQU      Y2, 32(SP)
 	JMP          level1_variant8_test
 
 level1_variant8_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y3
-	MOVL         4(DI)(CX*8), DX
-	ANDQ         R9, DX
-	VMOVQ        (R8)(DX*8), X4
-	MOVL         12(DI)(CX*8), DX
-	ANDQ         R9, DX
-	VPINSRQ      $0x01, (R8)(DX*8), X4, X4
-	MOVL         20(DI)(CX*8), DX
-	ANDQ         R9, DX
-	VMOVQ        (R8)(DX*8), X5
-	MOVL         28(DI)(CX*8), DX
-	ANDQ         R9, DX
-	VPINSRQ      $0x01, (R8)(DX*8), X5, X5
-	VINSERTI128  $0x01, X5, Y4, Y4
-	VPCMPEQQ     Y0, Y0, Y5
-	VPANDN       Y2, Y3, Y6
-	VPSLLVQ      Y6, Y4, Y6
-	VPAND        Y6, Y5, Y5
-	VPSRLQ       $0x06, Y3, Y3
-	VPANDN       Y2, Y3, Y6
-	VPSLLVQ      Y6, Y4, Y6
-	VPAND        Y6, Y5, Y5
-	VPSRLQ       $0x06, Y3, Y3
-	VPANDN       Y2, Y3, Y6
-	VPSLLVQ      Y6, Y4, Y6
-	VPAND        Y6, Y5, Y5
-	VPSRLQ       $0x06, Y3, Y3
-	VPANDN       Y2, Y3, Y6
-	VPSLLVQ      Y6, Y4, Y6
-	VPAND        Y6, Y5, Y5
-	VPSRLQ       $0x06, Y3, Y3
-	VPCMPGTQ     Y5, Y0, Y5
-	VEXTRACTI128 $0x01, Y5, X3
-	VPACKSSWB    X3, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VPACKSSWB    X5, X5, X5
-	VPAND        X1, X5, X5
-	VMOVD        X5, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0  2048(DI)(CX*8)
+	VMOVDQU     (DI)(CX*8), Y11
+	MOVL        4(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X3
+	MOVL        12(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X3, X3
+	MOVL        20(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X2
+	MOVL        28(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X2, X2
+	VINSERTI128 $0x01, X2, Y3, Y3
+	VPCMPEQQ    Y0, Y0, Y2
+	VPANDN      Y1, Y11, Y12
+	VPSLLVQ     Y12, Y3, Y12
+	VPAND       Y12, Y2, Y2
+	VPSRLQ      $0x06, Y11, Y11
+	VPANDN      Y1, Y11, Y12
+	VPSLLVQ     Y12, Y3, Y12
+	VPAND       Y12, Y2, Y2
+	VPSRLQ      $0x06, Y11, Y11
+	VPANDN      Y1, Y11, Y12
+	VPSLLVQ     Y12, Y3, Y12
+	VPAND       Y12, Y2, Y2
+	VPSRLQ      $0x06, Y11, Y11
+	VPANDN      Y1, Y11, Y12
+	VPSLLVQ     Y12, Y3, Y12
+	VPAND       Y12, Y2, Y2
+	VPSRLQ      $0x06, Y11, Y11
+	VPCMPGTQ    Y2, Y0, Y2
+	VMOVDQU     32(DI)(CX*8), Y12
+	MOVL        36(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X4
+	MOVL        44(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X4, X4
+	MOVL        52(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X3
+	MOVL        60(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X3, X3
+	VINSERTI128 $0x01, X3, Y4, Y4
+	VPCMPEQQ    Y0, Y0, Y11
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y4, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y4, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y4, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y4, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPCMPGTQ    Y11, Y0, Y11
+	VSHUFPS     $0x88, Y11, Y2, Y11
+	VPERMQ      $0xd8, Y11, Y11
+	PREFETCHT0  2112(DI)(CX*8)
+	VMOVDQU     64(DI)(CX*8), Y2
+	MOVL        68(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X5
+	MOVL        76(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X5, X5
+	MOVL        84(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X3
+	MOVL        92(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X3, X3
+	VINSERTI128 $0x01, X3, Y5, Y5
+	VPCMPEQQ    Y0, Y0, Y12
+	VPANDN      Y1, Y2, Y13
+	VPSLLVQ     Y13, Y5, Y13
+	VPAND       Y13, Y12, Y12
+	VPSRLQ      $0x06, Y2, Y2
+	VPANDN      Y1, Y2, Y13
+	VPSLLVQ     Y13, Y5, Y13
+	VPAND       Y13, Y12, Y12
+	VPSRLQ      $0x06, Y2, Y2
+	VPANDN      Y1, Y2, Y13
+	VPSLLVQ     Y13, Y5, Y13
+	VPAND       Y13, Y12, Y12
+	VPSRLQ      $0x06, Y2, Y2
+	VPANDN      Y1, Y2, Y13
+	VPSLLVQ     Y13, Y5, Y13
+	VPAND       Y13, Y12, Y12
+	VPSRLQ      $0x06, Y2, Y2
+	VPCMPGTQ    Y12, Y0, Y12
+	VMOVDQU     96(DI)(CX*8), Y13
+	MOVL        100(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X6
+	MOVL        108(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X6, X6
+	MOVL        116(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X2
+	MOVL        124(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X2, X2
+	VINSERTI128 $0x01, X2, Y6, Y6
+	VPCMPEQQ    Y0, Y0, Y2
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y6, Y14
+	VPAND       Y14, Y2, Y2
+	VPSRLQ      $0x06, Y13, Y13
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y6, Y14
+	VPAND       Y14, Y2, Y2
+	VPSRLQ      $0x06, Y13, Y13
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y6, Y14
+	VPAND       Y14, Y2, Y2
+	VPSRLQ      $0x06, Y13, Y13
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y6, Y14
+	VPAND       Y14, Y2, Y2
+	VPSRLQ      $0x06, Y13, Y13
+	VPCMPGTQ    Y2, Y0, Y2
+	VSHUFPS     $0x88, Y2, Y12, Y2
+	VPERMQ      $0xd8, Y2, Y2
+	VPACKSSWB   Y2, Y11, Y2
+	PREFETCHT0  2176(DI)(CX*8)
+	VMOVDQU     128(DI)(CX*8), Y12
+	MOVL        132(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X7
+	MOVL        140(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X7, X7
+	MOVL        148(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X3
+	MOVL        156(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X3, X3
+	VINSERTI128 $0x01, X3, Y7, Y7
+	VPCMPEQQ    Y0, Y0, Y11
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y7, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y7, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y7, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPANDN      Y1, Y12, Y13
+	VPSLLVQ     Y13, Y7, Y13
+	VPAND       Y13, Y11, Y11
+	VPSRLQ      $0x06, Y12, Y12
+	VPCMPGTQ    Y11, Y0, Y11
+	VMOVDQU     160(DI)(CX*8), Y13
+	MOVL        164(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X8
+	MOVL        172(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X8, X8
+	MOVL        180(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X3
+	MOVL        188(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X3, X3
+	VINSERTI128 $0x01, X3, Y8, Y8
+	VPCMPEQQ    Y0, Y0, Y12
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y8, Y14
+	VPAND       Y14, Y12, Y12
+	VPSRLQ      $0x06, Y13, Y13
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y8, Y14
+	VPAND       Y14, Y12, Y12
+	VPSRLQ      $0x06, Y13, Y13
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y8, Y14
+	VPAND       Y14, Y12, Y12
+	VPSRLQ      $0x06, Y13, Y13
+	VPANDN      Y1, Y13, Y14
+	VPSLLVQ     Y14, Y8, Y14
+	VPAND       Y14, Y12, Y12
+	VPSRLQ      $0x06, Y13, Y13
+	VPCMPGTQ    Y12, Y0, Y12
+	VSHUFPS     $0x88, Y12, Y11, Y12
+	VPERMQ      $0xd8, Y12, Y12
+	PREFETCHT0  2240(DI)(CX*8)
+	VMOVDQU     192(DI)(CX*8), Y11
+	MOVL        196(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X9
+	MOVL        204(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X9, X9
+	MOVL        212(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X3
+	MOVL        220(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X3, X3
+	VINSERTI128 $0x01, X3, Y9, Y9
+	VPCMPEQQ    Y0, Y0, Y13
+	VPANDN      Y1, Y11, Y14
+	VPSLLVQ     Y14, Y9, Y14
+	VPAND       Y14, Y13, Y13
+	VPSRLQ      $0x06, Y11, Y11
+	VPANDN      Y1, Y11, Y14
+	VPSLLVQ     Y14, Y9, Y14
+	VPAND       Y14, Y13, Y13
+	VPSRLQ      $0x06, Y11, Y11
+	VPANDN      Y1, Y11, Y14
+	VPSLLVQ     Y14, Y9, Y14
+	VPAND       Y14, Y13, Y13
+	VPSRLQ      $0x06, Y11, Y11
+	VPANDN      Y1, Y11, Y14
+	VPSLLVQ     Y14, Y9, Y14
+	VPAND       Y14, Y13, Y13
+	VPSRLQ      $0x06, Y11, Y11
+	VPCMPGTQ    Y13, Y0, Y13
+	VMOVDQU     224(DI)(CX*8), Y14
+	MOVL        228(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X10
+	MOVL        236(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X10, X10
+	MOVL        244(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VMOVQ       (R8)(DX*8), X3
+	MOVL        252(DI)(CX*8), DX
+	ANDQ        R9, DX
+	VPINSRQ     $0x01, (R8)(DX*8), X3, X3
+	VINSERTI128 $0x01, X3, Y10, Y10
+	VPCMPEQQ    Y0, Y0, Y11
+	VPANDN      Y1, Y14, Y15
+	VPSLLVQ     Y15, Y10, Y15
+	VPAND       Y15, Y11, Y11
+	VPSRLQ      $0x06, Y14, Y14
+	VPANDN      Y1, Y14, Y15
+	VPSLLVQ     Y15, Y10, Y15
+	VPAND       Y15, Y11, Y11
+	VPSRLQ      $0x06, Y14, Y14
+	VPANDN      Y1, Y14, Y15
+	VPSLLVQ     Y15, Y10, Y15
+	VPAND       Y15, Y11, Y11
+	VPSRLQ      $0x06, Y14, Y14
+	VPANDN      Y1, Y14, Y15
+	VPSLLVQ     Y15, Y10, Y15
+	VPAND       Y15, Y11, Y11
+	VPSRLQ      $0x06, Y14, Y14
+	VPCMPGTQ    Y11, Y0, Y11
+	VSHUFPS     $0x88, Y11, Y13, Y11
+	VPERMQ      $0xd8, Y11, Y11
+	VPACKSSWB   Y11, Y12, Y11
+	VPACKSSWB   Y11, Y2, Y11
+	VMOVDQU     32(SP), Y2
+	VPERMD      Y11, Y2, Y11
+	VPAND       (SP), Y11, Y11
+	VMOVDQU     Y11, (SI)(CX*1)
+	ADDQ        $0x20, CX
 
 level1_variant8_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant8_step
 	VZEROUPPER
 
@@ -8793,7 +9748,7 @@ finish:
 
 // func betweenKernel(variant int, n int, dst *byte, src *byte, lo uint64, hi uint64) (done int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
-TEXT ·betweenKernel(SB), NOSPLIT, $0-56
+TEXT ·betweenKernel(SB), NOSPLIT, $320-56
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
 	MOVQ dst+16(FP), SI
@@ -9039,16 +9994,22 @@ level1_variant1:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X2
 	VPBROADCASTB X2, Y2
+	VMOVDQU      Y2, (SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPMOVZXBD    X2, Y2
+	VMOVDQU      Y2, 32(SP)
 	JMP          level1_variant1_test
 
 level1_variant1_step:
 	PREFETCHT0 2048(DI)(CX*1)
-	VMOVDQU    (DI)(CX*1), Y3
-	VPCMPGTB   Y3, Y0, Y4
-	VPCMPGTB   Y1, Y3, Y3
-	VPOR       Y4, Y3, Y3
-	VPANDN     Y2, Y3, Y3
-	VMOVDQU    Y3, (SI)(CX*1)
+	VMOVDQU    (DI)(CX*1), Y2
+	VPCMPGTB   Y2, Y0, Y3
+	VPCMPGTB   Y1, Y2, Y2
+	VPOR       Y3, Y2, Y2
+	VPANDN     (SP), Y2, Y2
+	VMOVDQU    Y2, (SI)(CX*1)
 	ADDQ       $0x20, CX
 
 level1_variant1_test:
@@ -9065,22 +10026,32 @@ level1_variant2:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X2
 	VPBROADCASTB X2, Y2
+	VMOVDQU      Y2, 64(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPMOVZXBD    X2, Y2
+	VMOVDQU      Y2, 96(SP)
 	JMP          level1_variant2_test
 
 level1_variant2_step:
-	PREFETCHT0   2048(DI)(CX*2)
-	VMOVDQU      (DI)(CX*2), Y3
-	VPCMPGTW     Y3, Y0, Y4
-	VPCMPGTW     Y1, Y3, Y3
-	VPOR         Y4, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSWB    X4, X3, X3
-	VPANDN       X2, X3, X3
-	VMOVDQU      X3, (SI)(CX*1)
-	ADDQ         $0x10, CX
+	PREFETCHT0 2048(DI)(CX*2)
+	VMOVDQU    (DI)(CX*2), Y2
+	VPCMPGTW   Y2, Y0, Y3
+	VPCMPGTW   Y1, Y2, Y2
+	VPOR       Y3, Y2, Y2
+	VMOVDQU    32(DI)(CX*2), Y3
+	VPCMPGTW   Y3, Y0, Y4
+	VPCMPGTW   Y1, Y3, Y3
+	VPOR       Y4, Y3, Y3
+	VPACKSSWB  Y3, Y2, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPANDN     64(SP), Y3, Y3
+	VMOVDQU    Y3, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant2_test:
-	SUBQ $0x10, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant2_step
 	VZEROUPPER
 	JMP  finish
@@ -9093,23 +10064,44 @@ level1_variant4:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X2
 	VPBROADCASTB X2, Y2
+	VMOVDQU      Y2, 128(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPMOVZXBD    X2, Y2
+	VMOVDQU      Y2, 160(SP)
 	JMP          level1_variant4_test
 
 level1_variant4_step:
-	PREFETCHT0   2048(DI)(CX*4)
-	VMOVDQU      (DI)(CX*4), Y3
-	VPCMPGTD     Y3, Y0, Y4
-	VPCMPGTD     Y1, Y3, Y3
-	VPOR         Y4, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSWB    X4, X3, X3
-	VPACKSSWB    X3, X3, X3
-	VPANDN       X2, X3, X3
-	VMOVQ        X3, (SI)(CX*1)
-	ADDQ         $0x08, CX
+	PREFETCHT0 2048(DI)(CX*4)
+	VMOVDQU    (DI)(CX*4), Y3
+	VPCMPGTD   Y3, Y0, Y2
+	VPCMPGTD   Y1, Y3, Y3
+	VPOR       Y2, Y3, Y3
+	VMOVDQU    32(DI)(CX*4), Y2
+	VPCMPGTD   Y2, Y0, Y4
+	VPCMPGTD   Y1, Y2, Y2
+	VPOR       Y4, Y2, Y2
+	VPACKSSWB  Y2, Y3, Y2
+	PREFETCHT0 2112(DI)(CX*4)
+	VMOVDQU    64(DI)(CX*4), Y4
+	VPCMPGTD   Y4, Y0, Y3
+	VPCMPGTD   Y1, Y4, Y4
+	VPOR       Y3, Y4, Y4
+	VMOVDQU    96(DI)(CX*4), Y3
+	VPCMPGTD   Y3, Y0, Y5
+	VPCMPGTD   Y1, Y3, Y3
+	VPOR       Y5, Y3, Y3
+	VPACKSSWB  Y3, Y4, Y3
+	VPACKSSWB  Y3, Y2, Y3
+	VMOVDQU    160(SP), Y2
+	VPERMD     Y3, Y2, Y3
+	VPANDN     128(SP), Y3, Y3
+	VMOVDQU    Y3, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant4_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant4_step
 	VZEROUPPER
 	JMP  finish
@@ -9122,24 +10114,70 @@ level1_variant8:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X2
 	VPBROADCASTB X2, Y2
+	VMOVDQU      Y2, 192(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPMOVZXBD    X2, Y2
+	VMOVDQU      Y2, 224(SP)
 	JMP          level1_variant8_test
 
 level1_variant8_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y3
-	VPCMPGTQ     Y3, Y0, Y4
-	VPCMPGTQ     Y1, Y3, Y3
-	VPOR         Y4, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSWB    X4, X3, X3
-	VPACKSSWB    X3, X3, X3
-	VPACKSSWB    X3, X3, X3
-	VPANDN       X2, X3, X3
-	VMOVD        X3, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VPCMPGTQ   Y1, Y2, Y2
+	VPOR       Y3, Y2, Y2
+	VMOVDQU    32(DI)(CX*8), Y3
+	VPCMPGTQ   Y3, Y0, Y4
+	VPCMPGTQ   Y1, Y3, Y3
+	VPOR       Y4, Y3, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y4
+	VPCMPGTQ   Y4, Y0, Y2
+	VPCMPGTQ   Y1, Y4, Y4
+	VPOR       Y2, Y4, Y4
+	VMOVDQU    96(DI)(CX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y5
+	VPCMPGTQ   Y1, Y2, Y2
+	VPOR       Y5, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y4, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VPACKSSWB  Y2, Y3, Y2
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y3
+	VPCMPGTQ   Y3, Y0, Y4
+	VPCMPGTQ   Y1, Y3, Y3
+	VPOR       Y4, Y3, Y3
+	VMOVDQU    160(DI)(CX*8), Y4
+	VPCMPGTQ   Y4, Y0, Y5
+	VPCMPGTQ   Y1, Y4, Y4
+	VPOR       Y5, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y4
+	VPERMQ     $0xd8, Y4, Y4
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y5
+	VPCMPGTQ   Y5, Y0, Y3
+	VPCMPGTQ   Y1, Y5, Y5
+	VPOR       Y3, Y5, Y5
+	VMOVDQU    224(DI)(CX*8), Y3
+	VPCMPGTQ   Y3, Y0, Y6
+	VPCMPGTQ   Y1, Y3, Y3
+	VPOR       Y6, Y3, Y3
+	VSHUFPS    $0x88, Y3, Y5, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPACKSSWB  Y3, Y4, Y3
+	VPACKSSWB  Y3, Y2, Y3
+	VMOVDQU    224(SP), Y2
+	VPERMD     Y3, Y2, Y3
+	VPANDN     192(SP), Y3, Y3
+	VMOVDQU    Y3, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant8_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant8_step
 	VZEROUPPER
 	JMP  finish
@@ -9152,24 +10190,70 @@ level1_variant28:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X2
 	VPBROADCASTB X2, Y2
+	VMOVDQU      Y2, 256(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPMOVZXBD    X2, Y2
+	VMOVDQU      Y2, 288(SP)
 	JMP          level1_variant28_test
 
 level1_variant28_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y3
-	VCMPPD       $0x02, Y3, Y0, Y4
-	VCMPPD       $0x02, Y1, Y3, Y3
-	VPAND        Y4, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSWB    X4, X3, X3
-	VPACKSSWB    X3, X3, X3
-	VPACKSSWB    X3, X3, X3
-	VPAND        X2, X3, X3
-	VMOVD        X3, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y2
+	VCMPPD     $0x02, Y2, Y0, Y3
+	VCMPPD     $0x02, Y1, Y2, Y2
+	VPAND      Y3, Y2, Y2
+	VMOVDQU    32(DI)(CX*8), Y3
+	VCMPPD     $0x02, Y3, Y0, Y4
+	VCMPPD     $0x02, Y1, Y3, Y3
+	VPAND      Y4, Y3, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y4
+	VCMPPD     $0x02, Y4, Y0, Y2
+	VCMPPD     $0x02, Y1, Y4, Y4
+	VPAND      Y2, Y4, Y4
+	VMOVDQU    96(DI)(CX*8), Y2
+	VCMPPD     $0x02, Y2, Y0, Y5
+	VCMPPD     $0x02, Y1, Y2, Y2
+	VPAND      Y5, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y4, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VPACKSSWB  Y2, Y3, Y2
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y3
+	VCMPPD     $0x02, Y3, Y0, Y4
+	VCMPPD     $0x02, Y1, Y3, Y3
+	VPAND      Y4, Y3, Y3
+	VMOVDQU    160(DI)(CX*8), Y4
+	VCMPPD     $0x02, Y4, Y0, Y5
+	VCMPPD     $0x02, Y1, Y4, Y4
+	VPAND      Y5, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y4
+	VPERMQ     $0xd8, Y4, Y4
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y5
+	VCMPPD     $0x02, Y5, Y0, Y3
+	VCMPPD     $0x02, Y1, Y5, Y5
+	VPAND      Y3, Y5, Y5
+	VMOVDQU    224(DI)(CX*8), Y3
+	VCMPPD     $0x02, Y3, Y0, Y6
+	VCMPPD     $0x02, Y1, Y3, Y3
+	VPAND      Y6, Y3, Y3
+	VSHUFPS    $0x88, Y3, Y5, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPACKSSWB  Y3, Y4, Y3
+	VPACKSSWB  Y3, Y2, Y3
+	VMOVDQU    288(SP), Y2
+	VPERMD     Y3, Y2, Y3
+	VPAND      256(SP), Y3, Y3
+	VMOVDQU    Y3, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant28_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant28_step
 	VZEROUPPER
 
@@ -9179,7 +10263,7 @@ finish:
 
 // func lessKernel(variant int, n int, dst *byte, a *byte, b *byte) (done int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
-TEXT ·lessKernel(SB), NOSPLIT, $0-48
+TEXT ·lessKernel(SB), NOSPLIT, $320-48
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
 	MOVQ dst+16(FP), SI
@@ -9405,16 +10489,22 @@ level1_variant1:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, (SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 32(SP)
 	JMP          level1_variant1_test
 
 level1_variant1_step:
 	PREFETCHT0 2048(DI)(CX*1)
-	VMOVDQU    (DI)(CX*1), Y1
+	VMOVDQU    (DI)(CX*1), Y0
 	PREFETCHT0 2048(R8)(CX*1)
-	VMOVDQU    (R8)(CX*1), Y2
-	VPCMPGTB   Y1, Y2, Y1
-	VPAND      Y0, Y1, Y1
-	VMOVDQU    Y1, (SI)(CX*1)
+	VMOVDQU    (R8)(CX*1), Y1
+	VPCMPGTB   Y0, Y1, Y0
+	VPAND      (SP), Y0, Y0
+	VMOVDQU    Y0, (SI)(CX*1)
 	ADDQ       $0x20, CX
 
 level1_variant1_test:
@@ -9427,22 +10517,31 @@ level1_variant2:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 64(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 96(SP)
 	JMP          level1_variant2_test
 
 level1_variant2_step:
-	PREFETCHT0   2048(DI)(CX*2)
-	VMOVDQU      (DI)(CX*2), Y1
-	PREFETCHT0   2048(R8)(CX*2)
-	VMOVDQU      (R8)(CX*2), Y2
-	VPCMPGTW     Y1, Y2, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPAND        X0, X1, X1
-	VMOVDQU      X1, (SI)(CX*1)
-	ADDQ         $0x10, CX
+	PREFETCHT0 2048(DI)(CX*2)
+	VMOVDQU    (DI)(CX*2), Y0
+	PREFETCHT0 2048(R8)(CX*2)
+	VMOVDQU    (R8)(CX*2), Y1
+	VPCMPGTW   Y0, Y1, Y0
+	VMOVDQU    32(DI)(CX*2), Y1
+	VMOVDQU    32(R8)(CX*2), Y2
+	VPCMPGTW   Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPAND      64(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant2_test:
-	SUBQ $0x10, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant2_step
 	VZEROUPPER
 	JMP  finish
@@ -9451,23 +10550,42 @@ level1_variant4:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 128(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 160(SP)
 	JMP          level1_variant4_test
 
 level1_variant4_step:
-	PREFETCHT0   2048(DI)(CX*4)
-	VMOVDQU      (DI)(CX*4), Y1
-	PREFETCHT0   2048(R8)(CX*4)
-	VMOVDQU      (R8)(CX*4), Y2
-	VPCMPGTD     Y1, Y2, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPAND        X0, X1, X1
-	VMOVQ        X1, (SI)(CX*1)
-	ADDQ         $0x08, CX
+	PREFETCHT0 2048(DI)(CX*4)
+	VMOVDQU    (DI)(CX*4), Y1
+	PREFETCHT0 2048(R8)(CX*4)
+	VMOVDQU    (R8)(CX*4), Y0
+	VPCMPGTD   Y1, Y0, Y1
+	VMOVDQU    32(DI)(CX*4), Y0
+	VMOVDQU    32(R8)(CX*4), Y2
+	VPCMPGTD   Y0, Y2, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2112(DI)(CX*4)
+	VMOVDQU    64(DI)(CX*4), Y2
+	PREFETCHT0 2112(R8)(CX*4)
+	VMOVDQU    64(R8)(CX*4), Y1
+	VPCMPGTD   Y2, Y1, Y2
+	VMOVDQU    96(DI)(CX*4), Y1
+	VMOVDQU    96(R8)(CX*4), Y3
+	VPCMPGTD   Y1, Y3, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    160(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPAND      128(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant4_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant4_step
 	VZEROUPPER
 	JMP  finish
@@ -9476,24 +10594,66 @@ level1_variant8:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 192(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 224(SP)
 	JMP          level1_variant8_test
 
 level1_variant8_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y1
-	PREFETCHT0   2048(R8)(CX*8)
-	VMOVDQU      (R8)(CX*8), Y2
-	VPCMPGTQ     Y1, Y2, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPAND        X0, X1, X1
-	VMOVD        X1, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y0
+	PREFETCHT0 2048(R8)(CX*8)
+	VMOVDQU    (R8)(CX*8), Y1
+	VPCMPGTQ   Y0, Y1, Y0
+	VMOVDQU    32(DI)(CX*8), Y1
+	VMOVDQU    32(R8)(CX*8), Y2
+	VPCMPGTQ   Y1, Y2, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y2
+	PREFETCHT0 2112(R8)(CX*8)
+	VMOVDQU    64(R8)(CX*8), Y0
+	VPCMPGTQ   Y2, Y0, Y2
+	VMOVDQU    96(DI)(CX*8), Y0
+	VMOVDQU    96(R8)(CX*8), Y3
+	VPCMPGTQ   Y0, Y3, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y1
+	PREFETCHT0 2176(R8)(CX*8)
+	VMOVDQU    128(R8)(CX*8), Y2
+	VPCMPGTQ   Y1, Y2, Y1
+	VMOVDQU    160(DI)(CX*8), Y2
+	VMOVDQU    160(R8)(CX*8), Y3
+	VPCMPGTQ   Y2, Y3, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y3
+	PREFETCHT0 2240(R8)(CX*8)
+	VMOVDQU    192(R8)(CX*8), Y1
+	VPCMPGTQ   Y3, Y1, Y3
+	VMOVDQU    224(DI)(CX*8), Y1
+	VMOVDQU    224(R8)(CX*8), Y4
+	VPCMPGTQ   Y1, Y4, Y1
+	VSHUFPS    $0x88, Y1, Y3, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    224(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPAND      192(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant8_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant8_step
 	VZEROUPPER
 	JMP  finish
@@ -9502,24 +10662,66 @@ level1_variant28:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 256(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 288(SP)
 	JMP          level1_variant28_test
 
 level1_variant28_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y1
-	PREFETCHT0   2048(R8)(CX*8)
-	VMOVDQU      (R8)(CX*8), Y2
-	VCMPPD       $0x01, Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPAND        X0, X1, X1
-	VMOVD        X1, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y0
+	PREFETCHT0 2048(R8)(CX*8)
+	VMOVDQU    (R8)(CX*8), Y1
+	VCMPPD     $0x01, Y1, Y0, Y0
+	VMOVDQU    32(DI)(CX*8), Y1
+	VMOVDQU    32(R8)(CX*8), Y2
+	VCMPPD     $0x01, Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y2
+	PREFETCHT0 2112(R8)(CX*8)
+	VMOVDQU    64(R8)(CX*8), Y0
+	VCMPPD     $0x01, Y0, Y2, Y2
+	VMOVDQU    96(DI)(CX*8), Y0
+	VMOVDQU    96(R8)(CX*8), Y3
+	VCMPPD     $0x01, Y3, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y1
+	PREFETCHT0 2176(R8)(CX*8)
+	VMOVDQU    128(R8)(CX*8), Y2
+	VCMPPD     $0x01, Y2, Y1, Y1
+	VMOVDQU    160(DI)(CX*8), Y2
+	VMOVDQU    160(R8)(CX*8), Y3
+	VCMPPD     $0x01, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y3
+	PREFETCHT0 2240(R8)(CX*8)
+	VMOVDQU    192(R8)(CX*8), Y1
+	VCMPPD     $0x01, Y1, Y3, Y3
+	VMOVDQU    224(DI)(CX*8), Y1
+	VMOVDQU    224(R8)(CX*8), Y4
+	VCMPPD     $0x01, Y4, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y3, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    288(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPAND      256(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant28_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant28_step
 	VZEROUPPER
 
@@ -9529,7 +10731,7 @@ finish:
 
 // func lessEqualKernel(variant int, n int, dst *byte, a *byte, b *byte) (done int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
-TEXT ·lessEqualKernel(SB), NOSPLIT, $0-48
+TEXT ·lessEqualKernel(SB), NOSPLIT, $320-48
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
 	MOVQ dst+16(FP), SI
@@ -9755,16 +10957,22 @@ level1_variant1:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, (SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 32(SP)
 	JMP          level1_variant1_test
 
 level1_variant1_step:
 	PREFETCHT0 2048(DI)(CX*1)
-	VMOVDQU    (DI)(CX*1), Y1
+	VMOVDQU    (DI)(CX*1), Y0
 	PREFETCHT0 2048(R8)(CX*1)
-	VMOVDQU    (R8)(CX*1), Y2
-	VPCMPGTB   Y2, Y1, Y1
-	VPANDN     Y0, Y1, Y1
-	VMOVDQU    Y1, (SI)(CX*1)
+	VMOVDQU    (R8)(CX*1), Y1
+	VPCMPGTB   Y1, Y0, Y0
+	VPANDN     (SP), Y0, Y0
+	VMOVDQU    Y0, (SI)(CX*1)
 	ADDQ       $0x20, CX
 
 level1_variant1_test:
@@ -9777,22 +10985,31 @@ level1_variant2:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 64(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 96(SP)
 	JMP          level1_variant2_test
 
 level1_variant2_step:
-	PREFETCHT0   2048(DI)(CX*2)
-	VMOVDQU      (DI)(CX*2), Y1
-	PREFETCHT0   2048(R8)(CX*2)
-	VMOVDQU      (R8)(CX*2), Y2
-	VPCMPGTW     Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPANDN       X0, X1, X1
-	VMOVDQU      X1, (SI)(CX*1)
-	ADDQ         $0x10, CX
+	PREFETCHT0 2048(DI)(CX*2)
+	VMOVDQU    (DI)(CX*2), Y0
+	PREFETCHT0 2048(R8)(CX*2)
+	VMOVDQU    (R8)(CX*2), Y1
+	VPCMPGTW   Y1, Y0, Y0
+	VMOVDQU    32(DI)(CX*2), Y1
+	VMOVDQU    32(R8)(CX*2), Y2
+	VPCMPGTW   Y2, Y1, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPANDN     64(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant2_test:
-	SUBQ $0x10, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant2_step
 	VZEROUPPER
 	JMP  finish
@@ -9801,23 +11018,42 @@ level1_variant4:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 128(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 160(SP)
 	JMP          level1_variant4_test
 
 level1_variant4_step:
-	PREFETCHT0   2048(DI)(CX*4)
-	VMOVDQU      (DI)(CX*4), Y1
-	PREFETCHT0   2048(R8)(CX*4)
-	VMOVDQU      (R8)(CX*4), Y2
-	VPCMPGTD     Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPANDN       X0, X1, X1
-	VMOVQ        X1, (SI)(CX*1)
-	ADDQ         $0x08, CX
+	PREFETCHT0 2048(DI)(CX*4)
+	VMOVDQU    (DI)(CX*4), Y1
+	PREFETCHT0 2048(R8)(CX*4)
+	VMOVDQU    (R8)(CX*4), Y0
+	VPCMPGTD   Y0, Y1, Y1
+	VMOVDQU    32(DI)(CX*4), Y0
+	VMOVDQU    32(R8)(CX*4), Y2
+	VPCMPGTD   Y2, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2112(DI)(CX*4)
+	VMOVDQU    64(DI)(CX*4), Y2
+	PREFETCHT0 2112(R8)(CX*4)
+	VMOVDQU    64(R8)(CX*4), Y1
+	VPCMPGTD   Y1, Y2, Y2
+	VMOVDQU    96(DI)(CX*4), Y1
+	VMOVDQU    96(R8)(CX*4), Y3
+	VPCMPGTD   Y3, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    160(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPANDN     128(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant4_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant4_step
 	VZEROUPPER
 	JMP  finish
@@ -9826,24 +11062,66 @@ level1_variant8:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 192(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 224(SP)
 	JMP          level1_variant8_test
 
 level1_variant8_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y1
-	PREFETCHT0   2048(R8)(CX*8)
-	VMOVDQU      (R8)(CX*8), Y2
-	VPCMPGTQ     Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPANDN       X0, X1, X1
-	VMOVD        X1, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y0
+	PREFETCHT0 2048(R8)(CX*8)
+	VMOVDQU    (R8)(CX*8), Y1
+	VPCMPGTQ   Y1, Y0, Y0
+	VMOVDQU    32(DI)(CX*8), Y1
+	VMOVDQU    32(R8)(CX*8), Y2
+	VPCMPGTQ   Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y2
+	PREFETCHT0 2112(R8)(CX*8)
+	VMOVDQU    64(R8)(CX*8), Y0
+	VPCMPGTQ   Y0, Y2, Y2
+	VMOVDQU    96(DI)(CX*8), Y0
+	VMOVDQU    96(R8)(CX*8), Y3
+	VPCMPGTQ   Y3, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y1
+	PREFETCHT0 2176(R8)(CX*8)
+	VMOVDQU    128(R8)(CX*8), Y2
+	VPCMPGTQ   Y2, Y1, Y1
+	VMOVDQU    160(DI)(CX*8), Y2
+	VMOVDQU    160(R8)(CX*8), Y3
+	VPCMPGTQ   Y3, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y3
+	PREFETCHT0 2240(R8)(CX*8)
+	VMOVDQU    192(R8)(CX*8), Y1
+	VPCMPGTQ   Y1, Y3, Y3
+	VMOVDQU    224(DI)(CX*8), Y1
+	VMOVDQU    224(R8)(CX*8), Y4
+	VPCMPGTQ   Y4, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y3, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    224(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPANDN     192(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant8_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant8_step
 	VZEROUPPER
 	JMP  finish
@@ -9852,24 +11130,66 @@ level1_variant28:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 256(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 288(SP)
 	JMP          level1_variant28_test
 
 level1_variant28_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y1
-	PREFETCHT0   2048(R8)(CX*8)
-	VMOVDQU      (R8)(CX*8), Y2
-	VCMPPD       $0x02, Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPAND        X0, X1, X1
-	VMOVD        X1, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y0
+	PREFETCHT0 2048(R8)(CX*8)
+	VMOVDQU    (R8)(CX*8), Y1
+	VCMPPD     $0x02, Y1, Y0, Y0
+	VMOVDQU    32(DI)(CX*8), Y1
+	VMOVDQU    32(R8)(CX*8), Y2
+	VCMPPD     $0x02, Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y2
+	PREFETCHT0 2112(R8)(CX*8)
+	VMOVDQU    64(R8)(CX*8), Y0
+	VCMPPD     $0x02, Y0, Y2, Y2
+	VMOVDQU    96(DI)(CX*8), Y0
+	VMOVDQU    96(R8)(CX*8), Y3
+	VCMPPD     $0x02, Y3, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y1
+	PREFETCHT0 2176(R8)(CX*8)
+	VMOVDQU    128(R8)(CX*8), Y2
+	VCMPPD     $0x02, Y2, Y1, Y1
+	VMOVDQU    160(DI)(CX*8), Y2
+	VMOVDQU    160(R8)(CX*8), Y3
+	VCMPPD     $0x02, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y3
+	PREFETCHT0 2240(R8)(CX*8)
+	VMOVDQU    192(R8)(CX*8), Y1
+	VCMPPD     $0x02, Y1, Y3, Y3
+	VMOVDQU    224(DI)(CX*8), Y1
+	VMOVDQU    224(R8)(CX*8), Y4
+	VCMPPD     $0x02, Y4, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y3, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    288(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPAND      256(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant28_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant28_step
 	VZEROUPPER
 
@@ -9879,7 +11199,7 @@ finish:
 
 // func equalKernel(variant int, n int, dst *byte, a *byte, b *byte) (done int)
 // Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
-TEXT ·equalKernel(SB), NOSPLIT, $0-48
+TEXT ·equalKernel(SB), NOSPLIT, $320-48
 	MOVQ variant+0(FP), DX
 	MOVQ n+8(FP), AX
 	MOVQ dst+16(FP), SI
@@ -10105,16 +11425,22 @@ level1_variant1:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, (SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 32(SP)
 	JMP          level1_variant1_test
 
 level1_variant1_step:
 	PREFETCHT0 2048(DI)(CX*1)
-	VMOVDQU    (DI)(CX*1), Y1
+	VMOVDQU    (DI)(CX*1), Y0
 	PREFETCHT0 2048(R8)(CX*1)
-	VMOVDQU    (R8)(CX*1), Y2
-	VPCMPEQB   Y2, Y1, Y1
-	VPAND      Y0, Y1, Y1
-	VMOVDQU    Y1, (SI)(CX*1)
+	VMOVDQU    (R8)(CX*1), Y1
+	VPCMPEQB   Y1, Y0, Y0
+	VPAND      (SP), Y0, Y0
+	VMOVDQU    Y0, (SI)(CX*1)
 	ADDQ       $0x20, CX
 
 level1_variant1_test:
@@ -10127,22 +11453,31 @@ level1_variant2:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 64(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 96(SP)
 	JMP          level1_variant2_test
 
 level1_variant2_step:
-	PREFETCHT0   2048(DI)(CX*2)
-	VMOVDQU      (DI)(CX*2), Y1
-	PREFETCHT0   2048(R8)(CX*2)
-	VMOVDQU      (R8)(CX*2), Y2
-	VPCMPEQW     Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPAND        X0, X1, X1
-	VMOVDQU      X1, (SI)(CX*1)
-	ADDQ         $0x10, CX
+	PREFETCHT0 2048(DI)(CX*2)
+	VMOVDQU    (DI)(CX*2), Y0
+	PREFETCHT0 2048(R8)(CX*2)
+	VMOVDQU    (R8)(CX*2), Y1
+	VPCMPEQW   Y1, Y0, Y0
+	VMOVDQU    32(DI)(CX*2), Y1
+	VMOVDQU    32(R8)(CX*2), Y2
+	VPCMPEQW   Y2, Y1, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPAND      64(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant2_test:
-	SUBQ $0x10, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant2_step
 	VZEROUPPER
 	JMP  finish
@@ -10151,23 +11486,42 @@ level1_variant4:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 128(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 160(SP)
 	JMP          level1_variant4_test
 
 level1_variant4_step:
-	PREFETCHT0   2048(DI)(CX*4)
-	VMOVDQU      (DI)(CX*4), Y1
-	PREFETCHT0   2048(R8)(CX*4)
-	VMOVDQU      (R8)(CX*4), Y2
-	VPCMPEQD     Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPAND        X0, X1, X1
-	VMOVQ        X1, (SI)(CX*1)
-	ADDQ         $0x08, CX
+	PREFETCHT0 2048(DI)(CX*4)
+	VMOVDQU    (DI)(CX*4), Y1
+	PREFETCHT0 2048(R8)(CX*4)
+	VMOVDQU    (R8)(CX*4), Y0
+	VPCMPEQD   Y0, Y1, Y1
+	VMOVDQU    32(DI)(CX*4), Y0
+	VMOVDQU    32(R8)(CX*4), Y2
+	VPCMPEQD   Y2, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2112(DI)(CX*4)
+	VMOVDQU    64(DI)(CX*4), Y2
+	PREFETCHT0 2112(R8)(CX*4)
+	VMOVDQU    64(R8)(CX*4), Y1
+	VPCMPEQD   Y1, Y2, Y2
+	VMOVDQU    96(DI)(CX*4), Y1
+	VMOVDQU    96(R8)(CX*4), Y3
+	VPCMPEQD   Y3, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    160(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPAND      128(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant4_test:
-	SUBQ $0x08, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant4_step
 	VZEROUPPER
 	JMP  finish
@@ -10176,24 +11530,66 @@ level1_variant8:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 192(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 224(SP)
 	JMP          level1_variant8_test
 
 level1_variant8_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y1
-	PREFETCHT0   2048(R8)(CX*8)
-	VMOVDQU      (R8)(CX*8), Y2
-	VPCMPEQQ     Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPAND        X0, X1, X1
-	VMOVD        X1, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y0
+	PREFETCHT0 2048(R8)(CX*8)
+	VMOVDQU    (R8)(CX*8), Y1
+	VPCMPEQQ   Y1, Y0, Y0
+	VMOVDQU    32(DI)(CX*8), Y1
+	VMOVDQU    32(R8)(CX*8), Y2
+	VPCMPEQQ   Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y2
+	PREFETCHT0 2112(R8)(CX*8)
+	VMOVDQU    64(R8)(CX*8), Y0
+	VPCMPEQQ   Y0, Y2, Y2
+	VMOVDQU    96(DI)(CX*8), Y0
+	VMOVDQU    96(R8)(CX*8), Y3
+	VPCMPEQQ   Y3, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y1
+	PREFETCHT0 2176(R8)(CX*8)
+	VMOVDQU    128(R8)(CX*8), Y2
+	VPCMPEQQ   Y2, Y1, Y1
+	VMOVDQU    160(DI)(CX*8), Y2
+	VMOVDQU    160(R8)(CX*8), Y3
+	VPCMPEQQ   Y3, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y3
+	PREFETCHT0 2240(R8)(CX*8)
+	VMOVDQU    192(R8)(CX*8), Y1
+	VPCMPEQQ   Y1, Y3, Y3
+	VMOVDQU    224(DI)(CX*8), Y1
+	VMOVDQU    224(R8)(CX*8), Y4
+	VPCMPEQQ   Y4, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y3, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    224(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPAND      192(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant8_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant8_step
 	VZEROUPPER
 	JMP  finish
@@ -10202,24 +11598,66 @@ level1_variant28:
 	MOVQ         $0x0000000000000001, DX
 	VMOVQ        DX, X0
 	VPBROADCASTB X0, Y0
+	VMOVDQU      Y0, 256(SP)
+	MOVQ         $0x0703060205010400, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPMOVZXBD    X0, Y0
+	VMOVDQU      Y0, 288(SP)
 	JMP          level1_variant28_test
 
 level1_variant28_step:
-	PREFETCHT0   2048(DI)(CX*8)
-	VMOVDQU      (DI)(CX*8), Y1
-	PREFETCHT0   2048(R8)(CX*8)
-	VMOVDQU      (R8)(CX*8), Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPACKSSWB    X2, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPACKSSWB    X1, X1, X1
-	VPAND        X0, X1, X1
-	VMOVD        X1, (SI)(CX*1)
-	ADDQ         $0x04, CX
+	PREFETCHT0 2048(DI)(CX*8)
+	VMOVDQU    (DI)(CX*8), Y0
+	PREFETCHT0 2048(R8)(CX*8)
+	VMOVDQU    (R8)(CX*8), Y1
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VMOVDQU    32(DI)(CX*8), Y1
+	VMOVDQU    32(R8)(CX*8), Y2
+	VCMPPD     $0x00, Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	PREFETCHT0 2112(DI)(CX*8)
+	VMOVDQU    64(DI)(CX*8), Y2
+	PREFETCHT0 2112(R8)(CX*8)
+	VMOVDQU    64(R8)(CX*8), Y0
+	VCMPPD     $0x00, Y0, Y2, Y2
+	VMOVDQU    96(DI)(CX*8), Y0
+	VMOVDQU    96(R8)(CX*8), Y3
+	VCMPPD     $0x00, Y3, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y2, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPACKSSWB  Y0, Y1, Y0
+	PREFETCHT0 2176(DI)(CX*8)
+	VMOVDQU    128(DI)(CX*8), Y1
+	PREFETCHT0 2176(R8)(CX*8)
+	VMOVDQU    128(R8)(CX*8), Y2
+	VCMPPD     $0x00, Y2, Y1, Y1
+	VMOVDQU    160(DI)(CX*8), Y2
+	VMOVDQU    160(R8)(CX*8), Y3
+	VCMPPD     $0x00, Y3, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	PREFETCHT0 2240(DI)(CX*8)
+	VMOVDQU    192(DI)(CX*8), Y3
+	PREFETCHT0 2240(R8)(CX*8)
+	VMOVDQU    192(R8)(CX*8), Y1
+	VCMPPD     $0x00, Y1, Y3, Y3
+	VMOVDQU    224(DI)(CX*8), Y1
+	VMOVDQU    224(R8)(CX*8), Y4
+	VCMPPD     $0x00, Y4, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y3, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPACKSSWB  Y1, Y2, Y1
+	VPACKSSWB  Y1, Y0, Y1
+	VMOVDQU    288(SP), Y0
+	VPERMD     Y1, Y0, Y1
+	VPAND      256(SP), Y1, Y1
+	VMOVDQU    Y1, (SI)(CX*1)
+	ADDQ       $0x20, CX
 
 level1_variant28_test:
-	SUBQ $0x04, AX
+	SUBQ $0x20, AX
 	JGE  level1_variant28_step
 	VZEROUPPER
 

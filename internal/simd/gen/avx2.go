@@ -125,7 +125,8 @@ func lookup256(e *emitter, variant int) {
 // testBits256 works in 32-bit lanes. A variant above 255 has a bitmap that fits the registers.
 func testBits256(e *emitter, variant int) {
 	base, last := e.broadcast(e.args["base"], 4), e.broadcast(e.args["last"], 4)
-	ones, lowFive := e.constant(1, 1), e.constant(31, 4)
+	lowFive := AllocLocal(32)
+	VMOVDQU(e.constant(31, 4), lowFive)
 	SHRQ(U8(3), e.args["last"])
 	var fetch func(index, inside reg.VecVirtual) reg.VecVirtual
 	if variant > 0xff {
@@ -134,7 +135,7 @@ func testBits256(e *emitter, variant int) {
 	} else {
 		fetch = e.wordFetcher(e.args["bits"], e.args["last"])
 	}
-	e.each(4, func() {
+	e.eachVerdict(4, false, func() reg.VecVirtual {
 		at, index, inside := e.loadAs("keys", variant&0xff, 4), YMM(), YMM()
 		VPSUBD(base, at, at)
 		VPMINUD(last, at, inside)
@@ -145,7 +146,7 @@ func testBits256(e *emitter, variant int) {
 		VPSLLVD(at, words, words)
 		VPSRAD(U8(31), words, words)
 		VPAND(inside, words, words)
-		e.storeLanes(words, ones, 4, false)
+		return words
 	})
 }
 
@@ -250,8 +251,8 @@ func addNarrowByGroup256(e *emitter, variant int) {
 }
 
 func bloomTest256(e *emitter, _ int) {
-	zero, ones, lowSix := e.constant(0, 8), e.constant(1, 1), e.constant(63, 8)
-	e.each(8, func() {
+	zero, lowSix := e.constant(0, 8), e.constant(63, 8)
+	e.eachVerdict(8, false, func() reg.VecVirtual {
 		h, words, high, all := e.load("hashes", 8), YMM(), XMM(), YMM()
 		for i, half := range []reg.Register{words.AsX(), words.AsX(), high, high} {
 			index := GP64()
@@ -273,6 +274,6 @@ func bloomTest256(e *emitter, _ int) {
 			VPSRLQ(U8(6), h, h)
 		}
 		VPCMPGTQ(all, zero, all)
-		e.storeLanes(all, ones, 8, false)
+		return all
 	})
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"log"
+	"math/bits"
 	"reflect"
 	"strings"
 
@@ -17,6 +19,7 @@ type emitter struct {
 	prefix string // makes labels unique
 	args   map[string]reg.GPVirtual
 	n, i   reg.GPVirtual
+	ahead  int               // in an unrolled loop, the elements of this step before the present part
 	live   reg.OpmaskVirtual // AVX-512: the lanes of this step that exist
 }
 
@@ -81,15 +84,15 @@ func part(v reg.VecVirtual, bytes int) reg.Register {
 
 // at addresses element i of an argument.
 func (e *emitter) at(arg string, width int) Mem {
-	return Mem{Base: e.args[arg], Index: e.i, Scale: uint8(width)}
+	return Mem{Base: e.args[arg], Index: e.i, Scale: uint8(width), Disp: e.ahead * width}
 }
 
 // lowBits returns a mask of the lowest count lanes; count is at most 64.
 func lowBits(count reg.Register) reg.OpmaskVirtual {
-	bits, k := GP64(), K()
-	MOVQ(I32(-1), bits)
-	BZHIQ(count, bits, bits)
-	KMOVQ(bits, k)
+	set, k := GP64(), K()
+	MOVQ(I32(-1), set)
+	BZHIQ(count, set, set)
+	KMOVQ(set, k)
 	return k
 }
 
@@ -123,6 +126,16 @@ func (e *emitter) loop(lanes int, body func()) {
 // each runs body over elements of a width, a full register at a time.
 func (e *emitter) each(width int, body func()) { e.loop(e.registerBytes()/width, body) }
 
+// unroll runs body for consecutive parts of a step.
+func (e *emitter) unroll(parts, lanes int, body func()) {
+	prefix := e.prefix
+	for part := range parts {
+		e.prefix, e.ahead = fmt.Sprint(prefix, "_", part), part*lanes
+		body()
+	}
+	e.prefix, e.ahead = prefix, 0
+}
+
 func move(width int) string {
 	return "VMOVDQU" + map[int]string{1: "8", 2: "16", 4: "32", 8: "64"}[width]
 }
@@ -142,7 +155,9 @@ func (e *emitter) loadAs(arg string, width, lane int) reg.VecVirtual {
 	} else if e.level == avx2 {
 		name = "VMOVDQU"
 	}
-	PREFETCHT0(e.at(arg, width).Offset(prefetchBytes))
+	if e.ahead*width%64 == 0 {
+		PREFETCHT0(e.at(arg, width).Offset(prefetchBytes))
+	}
 	if e.level == avx512 {
 		op(name+".Z", e.at(arg, width), e.live, v)
 	} else {
@@ -190,25 +205,44 @@ func (e *emitter) storeMask(k reg.OpmaskVirtual, ones reg.VecVirtual, lanes int)
 	VMOVDQU8(v, e.live, e.at("dst", 1))
 }
 
-// storeLanes writes the result of an AVX2 comparison, or its negation, to dst
-// as bools; ones holds the byte 1.
-func (e *emitter) storeLanes(v, ones reg.VecVirtual, width int, negate bool) {
-	lanes := 32 / width
-	if width > 1 {
-		high := XMM()
-		VEXTRACTI128(U8(1), v, high)
-		VPACKSSWB(high, v.AsX(), v.AsX())
-		for w := width; w > 2; w /= 2 {
-			VPACKSSWB(v.AsX(), v.AsX(), v.AsX())
+// eachVerdict writes to dst as bools what an AVX2 test, or its negation, finds in lanes of a width.
+// The verdicts of several registers are packed into one, which spares most shuffles and stores.
+func (e *emitter) eachVerdict(width int, negate bool, test func() reg.VecVirtual) {
+	// The constants lie on the stack, as a test may need all other registers.
+	ones, order, v := AllocLocal(32), AllocLocal(32), YMM()
+	VMOVDQU(e.constant(1, 1), ones)
+	VPMOVZXBD(e.constant(0x0703060205010400, 8).AsX(), v)
+	VMOVDQU(v, order)
+	e.loop(32, func() {
+		var waiting [4]reg.VecVirtual // as the digits of a binary counter, by how many registers each holds
+		e.unroll(width, 32/width, func() {
+			v, level := test(), 0
+			for ; waiting[level] != nil; level++ {
+				if width == 8 && level == 0 {
+					VSHUFPS(U8(0x88), v, waiting[level], v)
+					VPERMQ(U8(0xd8), v, v)
+				} else {
+					VPACKSSWB(v, waiting[level], v)
+				}
+				waiting[level] = nil
+			}
+			waiting[level] = v
+		})
+		// Packing works within each half of a register, which leaves the halves interleaved.
+		all := waiting[bits.TrailingZeros(uint(width))]
+		if width == 2 {
+			VPERMQ(U8(0xd8), all, all)
+		} else if width > 2 {
+			VMOVDQU(order, v)
+			VPERMD(all, v, all)
 		}
-	}
-	result := part(v, lanes)
-	if negate {
-		VPANDN(part(ones, lanes), result, result)
-	} else {
-		VPAND(part(ones, lanes), result, result)
-	}
-	op(map[int]string{32: "VMOVDQU", 16: "VMOVDQU", 8: "VMOVQ", 4: "VMOVD"}[lanes], result, e.at("dst", 1))
+		if negate {
+			VPANDN(ones, all, all)
+		} else {
+			VPAND(ones, all, all)
+		}
+		e.store(all, 1)
+	})
 }
 
 // reduce folds the lanes of v with an instruction and leaves the outcome in

@@ -45,8 +45,8 @@ func between512(e *emitter, variant int) {
 
 func between256(e *emitter, variant int) {
 	w := widthOf(variant)
-	lo, hi, ones := e.broadcast(e.args["lo"], w), e.broadcast(e.args["hi"], w), e.constant(1, 1)
-	e.each(w, func() {
+	lo, hi := e.broadcast(e.args["lo"], w), e.broadcast(e.args["hi"], w)
+	e.eachVerdict(w, variant != f64, func() reg.VecVirtual {
 		v, low := e.load("src", w), YMM()
 		if variant == f64 {
 			VCMPPD(U8(lessEqual), v, lo, low)
@@ -57,21 +57,25 @@ func between256(e *emitter, variant int) {
 			op(sized("VPCMPGT#", w), hi, v, v)
 			VPOR(low, v, v)
 		}
-		e.storeLanes(v, ones, w, variant != f64)
+		return v
 	})
 }
 
 func comparison(name string, predicate int) kernel {
 	return kernel{name: name, pointers: "dst, a, b", loops: both(numbers, numbers, func(e *emitter, variant int) {
-		w, ones := widthOf(variant), e.constant(1, 1)
-		e.each(w, func() {
-			a, b := e.load("a", w), e.load("b", w)
-			switch {
-			case e.level == avx512:
-				k := K()
+		w := widthOf(variant)
+		if e.level == avx512 {
+			ones := e.constant(1, 1)
+			e.each(w, func() {
+				a, b, k := e.load("a", w), e.load("b", w), K()
 				op(compareName(variant), U8(predicate), b, a, k)
 				e.storeMask(k, ones, 64/w)
-				return
+			})
+			return
+		}
+		e.eachVerdict(w, predicate == lessEqual && variant != f64, func() reg.VecVirtual {
+			a, b := e.load("a", w), e.load("b", w)
+			switch {
 			case variant == f64:
 				VCMPPD(U8(predicate), b, a, a)
 			case predicate == equal:
@@ -81,7 +85,7 @@ func comparison(name string, predicate int) kernel {
 			default:
 				op(sized("VPCMPGT#", w), b, a, a)
 			}
-			e.storeLanes(a, ones, w, predicate == lessEqual && variant != f64)
+			return a
 		})
 	})}
 }
