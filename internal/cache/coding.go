@@ -56,21 +56,25 @@ func (c *Cache) Coding(request scan.CodingRequest) (scan.Coding, error) {
 	} else if due == nil {
 		return nil, nil
 	}
+	refused := false
 	defer func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		for _, k := range due {
 			k.readers--
 		}
+		if !refused { // so a query that was cancelled meanwhile does not hold up the next
+			due[0].demand.rows = 0
+		}
 	}()
 	made, err := c.makeCoding(due, request)
-	if made == nil {
-		if errs.ClassOf(err) == errs.OutOfResources {
-			err = nil // the scan can do without
-		}
-		return nil, err
+	if made != nil {
+		return made, nil
 	}
-	return made, nil
+	if refused = err == nil || errs.ClassOf(err) == errs.OutOfResources; refused {
+		return nil, nil // the scan can do without
+	}
+	return nil, err
 }
 
 func cachedPart(s scan.Split) *split {
@@ -162,7 +166,6 @@ func (c *Cache) makeCoding(chunks []*chunk, request scan.CodingRequest) (made *c
 	for _, k := range chunks {
 		k.coding = made
 	}
-	chunks[0].demand.rows = 0
 	return made, nil
 }
 

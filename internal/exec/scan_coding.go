@@ -22,6 +22,7 @@ func (op *operator) codingsFor(n *plan.Scan, splits []scan.Split, wanted []expr.
 		coding, err := op.Tables.Cache.Coding(scan.CodingRequest{Splits: splits, Column: n.Positions[indexOf(n.Read, c.ID)],
 			Rows: int64(min(n.EstimatedRows, float64(rows))),
 			Encode: func(parts []*vector.Vector, kept *vector.Arena, scratch *memory.Tracker) ([]*vector.Vector, error) {
+				scratch.StopOn(op.mem.Signal())
 				return hashtable.Encode(parts, kept, scratch, len(op.workers), op.lendWorkers)
 			}})
 		if err != nil {
