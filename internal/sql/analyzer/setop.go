@@ -114,10 +114,10 @@ func (a *analyzer) setOperation(op *ast.SetOperation, outer *scope) (result, err
 		return result{}, err
 	}
 	r := operands[0]
-	switch {
-	case op.Op == ast.Union:
+	switch op.Op {
+	case ast.Union:
 		r = a.union(operands)
-	case op.Op == ast.Except:
+	case ast.Except:
 		// Taking away each in turn takes away their union, which needs one join instead of a tower of them.
 		r = a.matchRows(op, r, a.union(operands[1:]))
 	default:
