@@ -144,6 +144,9 @@ func (c *Cache) makeCoding(chunks []*chunk, request scan.CodingRequest) (made *c
 	var segments []*vector.Vector
 	for _, k := range chunks {
 		for _, s := range k.content.Load().segments {
+			if s.Kind != vector.String && s.Kind != vector.Dict { // a wrapper makes strings of it
+				return nil, nil
+			}
 			segments = append(segments, s.Vector)
 		}
 	}

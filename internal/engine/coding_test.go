@@ -53,3 +53,16 @@ func TestDictionariesOfTheCacheChangeNoAnswer(t *testing.T) {
 		})
 	}
 }
+
+func TestKeysThatAreNotStoredAsTheyAreShown(t *testing.T) {
+	f := open(t, t.TempDir())
+	f.run("CREATE TABLE t (clock TIME, id UUID, code CHAR(4), raw BINARY) STORED AS ICEBERG",
+		`INSERT INTO t SELECT concat('10:00:0', d), concat('00000000-0000-0000-0000-00000000000', d), d, CAST(d AS BINARY)
+		 FROM (SELECT CAST(n % 5 AS STRING) d FROM (`+numbers(4)+") v) v")
+	for _, key := range []string{"clock", "id", "code", "raw", "input__file__name"} {
+		sql := "SELECT " + key + ", count(*) FROM t GROUP BY 1 ORDER BY 1"
+		want := f.run(sql)
+		f.expect(sql, want)
+		f.expect(sql, want)
+	}
+}
