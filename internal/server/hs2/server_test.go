@@ -125,7 +125,7 @@ func TestGetFunctionsListsStoredOnes(t *testing.T) {
 	c.fetch(c.start(hive.TExecuteStatementReq{Statement: "CREATE FUNCTION upper_half(x INT) RETURNS DOUBLE RETURN x / 2"}), 1)
 	listed, err := c.GetFunctions(background, &hive.TGetFunctionsReq{SessionHandle: c.session, FunctionName: "upper%"})
 	c.expect("")(listed, err)
-	if got := c.fetch(listed.OperationHandle, 10).Results.Columns[5].StringVal.Values; !slices.Equal(got, []string{"upper", "upper_half(INT)"}) {
+	if got := c.fetch(listed.OperationHandle, 10).Results.Columns[5].StringVal.Values; !slices.Equal(got, []string{"upper", "upper_ascii", "upper_utf8", "upper_half(INT)"}) {
 		t.Errorf("got %q", got)
 	}
 }
