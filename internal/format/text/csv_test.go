@@ -123,6 +123,7 @@ func TestLongQuotedField(t *testing.T) {
 // However a file is split, it has the same rows, and guessing its shape never panics.
 func FuzzCSV(f *testing.F) {
 	f.Add([]byte("Title\na,b\n\"x\\\"\"\"\n\",1.5\r\n5\",\"\"z\n1/2/2024;1,5"), uint8(3))
+	f.Add([]byte("\"a\"b\\\"c\"\n\"d\\\"e\"\n"), uint8(4))
 	f.Fuzz(func(t *testing.T, content []byte, size uint8) {
 		whole := formattest.ReadText(OpenCSV{}, content, openCSVLayout(false, `\`))
 		if parts := formattest.ReadText(OpenCSV{splitSize: int64(size) + 1}, content, openCSVLayout(false, `\`)); whole != parts {

@@ -154,8 +154,11 @@ func (t *tokenizer) step(s *scanState, at int32) {
 		for s.opened = nowhere; len(rest) > 0 && rest[0] == ' ' && t.field != ' '; {
 			rest = rest[1:]
 		}
-		if len(rest) > 0 && rest[0] != t.field && !t.endsLine(rest[0]) && t.strayText == nowhere {
-			t.strayText = at
+		if len(rest) > 0 && rest[0] != t.field && !t.endsLine(rest[0]) {
+			t.hasEscapes = true // they go unseen in the rest of the field, which may yet end in a quote
+			if t.strayText == nowhere {
+				t.strayText = at
+			}
 		}
 	}
 }
