@@ -40,7 +40,9 @@ func (o *optimizer) aggregateEarly(node plan.Node) plan.Node {
 func (o *optimizer) distinctBeforeSemiJoin(n *plan.Aggregate) plan.Node {
 	join, ok := n.Input.(*plan.Join)
 	if !ok || join.Kind != plan.LeftSemi && join.Kind != plan.LeftAnti || len(n.Calls) > 0 || len(n.GroupBy) == 0 ||
-		slices.ContainsFunc(n.GroupBy, func(a plan.Assignment) bool { return !a.IsPass() || a.Column.Type.IsFloating() || a.Column.Type.IsNested() }) ||
+		slices.ContainsFunc(n.GroupBy, func(a plan.Assignment) bool {
+			return !a.IsPass() || a.Column.Type.IsFloating() || a.Column.Type.IsNested()
+		}) ||
 		slices.ContainsFunc(join.Conditions, (*expr.Expr).IsVolatile) {
 		return nil // Floating-point zeros group together, though a condition can tell them apart.
 	}
