@@ -132,8 +132,8 @@ func (g *generator) computed(s scope, k kind) string {
 
 func (g *generator) scalarSubquery(outer scope, k kind, depth int) string {
 	if !g.world.large && g.chance(6) {
-		walk := g.recursiveQuery(outer)
-		return fmt.Sprintf("(with recursive r as (%s) select %s from r)", walk.sql, g.aggregate(walk.columns, k))
+		walk := g.recursiveQuery("steps", outer)
+		return fmt.Sprintf("(with recursive steps as (%s) select %s from steps)", walk.sql, g.aggregate(walk.columns, k))
 	}
 	from := g.from(outer, depth)
 	s := outer.inside(from.columns)

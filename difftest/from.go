@@ -81,10 +81,11 @@ func (g *generator) values() relation {
 	return r
 }
 
+// unpivot is a query of its own, as DuckDB takes the columns of one UNPIVOT for those of another in the same FROM.
 func (g *generator) unpivot() relation {
 	t := pick(g.tape, g.world.tables...)
 	return g.aliased(relation{rows: 2 * t.rows,
-		sql: fmt.Sprintf("(select id, a, b, c from %s ) unpivot %s nulls (v for name in (a, b))", t.name, pick(g.tape, "include", "exclude")),
+		sql: fmt.Sprintf("(select * from (select id, a, b, c from %s ) unpivot %s nulls (v for name in (a, b)) u)", t.name, pick(g.tape, "include", "exclude")),
 		columns: []column{{sql: "id", space: denseKey, repeats: 2}, {sql: "v", repeats: t.rows},
 			{sql: "c", kind: text, repeats: t.rows}, {sql: "name", kind: text, repeats: t.rows}}})
 }

@@ -41,7 +41,7 @@ var functions = [...][]spelling{
 		{[]kind{date}, "weekofyear(%s)", ""},
 		{[]kind{date}, "extract(quarter from %s)", ""},
 		{[]kind{timestamp}, "dayofyear(%s)", ""},
-		{[]kind{timestamp}, "extract(isoyear from %s)", ""},
+		{[]kind{timestamp}, "extract(isoyear from %s)", "cast(extract(isoyear from %s) as int)"},
 		{[]kind{timestamp}, "hour(%s)", ""},
 		{[]kind{timestamp}, "unix_timestamp(%s)", "cast(epoch(%s) as bigint)"},
 	},

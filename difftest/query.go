@@ -94,7 +94,7 @@ func (g *generator) statement() (sql string, ordered bool) {
 		sql, shared.sql = "with w as ("+shared.sql+") ", "w"
 		g.shared = append(g.shared, shared)
 	} else if !g.world.large && g.chance(6) {
-		walk := g.recursiveQuery(nil)
+		walk := g.recursiveQuery("r", nil)
 		sql, walk.sql = "with recursive r as ("+walk.sql+") ", "r"
 		g.shared = append(g.shared, walk)
 	}
@@ -126,15 +126,15 @@ func (g *generator) sharedQuery(depth int) relation {
 	return r
 }
 
-// recursiveQuery defines r, which takes a few steps from row to row.
+// recursiveQuery defines the table called name, which takes a few steps from row to row.
 // DuckDB keeps the types of the first part, so those are wide.
-func (g *generator) recursiveQuery(outer scope) relation {
+func (g *generator) recursiveQuery(name string, outer scope) relation {
 	columns := []column{{sql: "c0"}, {sql: "c1"}, {sql: "c2", kind: text}}
 	part := func(from relation, round, where string) string {
 		s := outer.inside(from.columns)
 		return fmt.Sprintf("select %s as c0, cast(%s as bigint) as c1, %s as c2 from %s where %s", round, g.value(s, integer, g.below(2)), g.value(s, text, 0), from.sql, where)
 	}
-	start, last := g.baseTable(), g.aliased(relation{sql: "r", columns: columns})
+	start, last := g.baseTable(), g.aliased(relation{sql: name, columns: columns})
 	round, next := last.columns[0].sql, g.baseTable()
 	step := joined(last, next, fmt.Sprintf("%s %s join %s on %s", last.sql, pick(g.tape, "inner", "left"), next.sql, g.equality(last.columns, next.columns)))
 	return relation{columns: columns, rows: 100, sql: part(start, "0", g.predicate(outer.inside(start.columns), 0)) + pick(g.tape, " union ", " union all ") +
