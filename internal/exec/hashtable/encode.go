@@ -22,8 +22,8 @@ const (
 // Encode returns parts, which are strings, as codes of one sorted dictionary in kept. It returns nil if
 // too many are distinct, or scratch is too small.
 //
-// Each of some lanes numbers the strings of its share of the parts. Sorting what all lanes have
-// found then turns their numbers into codes.
+// Each of some lanes numbers the strings of its share of the parts. The lanes are merged in pairs,
+// and sorting what the last has then turns the numbers into codes.
 func Encode(parts []*vector.Vector, kept *vector.Arena, scratch *memory.Tracker, lanes int, parallel Parallel) ([]*vector.Vector, error) {
 	strs, rows, total := make([]*vector.Vector, len(parts)), 0, 0
 	a := vector.NewArena(scratch)
@@ -34,7 +34,7 @@ func Encode(parts []*vector.Vector, kept *vector.Arena, scratch *memory.Tracker,
 		rows, total = rows+part.Len, total+strs[i].Len
 	}
 	distinct, meanLength, err := estimateDistinct(strs, total, parallel)
-	if err != nil || rows == 0 || distinct*minRowsPerEntry > rows || distinct > math.MaxInt32/2/lanes {
+	if err != nil || rows == 0 || distinct*minRowsPerEntry > rows || distinct > math.MaxInt32/2 {
 		return nil, err
 	}
 	lanes = min(lanes, len(parts))
@@ -56,19 +56,12 @@ func Encode(parts []*vector.Vector, kept *vector.Arena, scratch *memory.Tracker,
 	err = parallel(len(parts), func(a *vector.Arena, i int) {
 		laneOf[i] = <-idle
 		defer func() { idle <- laneOf[i] }()
-		inSteps(a, strs[i], func(from int, step *vector.Vector) {
-			copy(numbers[i][from:], found[laneOf[i]].Assign(a, vector.Batch{Len: step.Len, Columns: []*vector.Vector{step}}))
-		})
+		number(a, found[laneOf[i]], numbers[i], strs[i])
 	})
 	if err != nil {
 		return nil, err
 	}
-	var all []*vector.Vector
-	starts := []int{0}
-	for lane, groups := range found {
-		all, starts = append(all, groups.Keys(a, 0, groups.Len()).Columns[0]), append(starts, starts[lane]+groups.Len())
-	}
-	dictionary, codes, err := sortedDictionary(a, kept, vector.Concat(a, all), parallel)
+	dictionary, codes, err := mergeLanes(a, kept, found, parallel)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +72,7 @@ func Encode(parts []*vector.Vector, kept *vector.Arena, scratch *memory.Tracker,
 		coded[i].Nulls = vector.Copy(kept, part.Nulls)
 	}
 	err = parallel(len(parts), func(a *vector.Arena, i int) {
-		own := vector.Gather(a, vector.Of(a, codes[starts[laneOf[i]]:]), numbers[i])
+		own := vector.Gather(a, vector.Of(a, codes[laneOf[i]]), numbers[i])
 		if parts[i].Kind == vector.Dict {
 			own = vector.Lookup(a, own, parts[i].Codes)
 		}
@@ -91,28 +84,45 @@ func Encode(parts []*vector.Vector, kept *vector.Arena, scratch *memory.Tracker,
 	return coded, nil
 }
 
-// sortedDictionary returns the distinct ones of strs in kept, and in a the code of each.
-func sortedDictionary(a, kept *vector.Arena, strs *vector.Vector, parallel Parallel) (*vector.Dictionary, []int32, error) {
+// number sets dst to the groups of strs.
+func number(a *vector.Arena, groups *Groups, dst []int32, strs *vector.Vector) {
+	inSteps(a, strs, func(from int, step *vector.Vector) {
+		copy(dst[from:], groups.Assign(a, vector.Batch{Len: step.Len, Columns: []*vector.Vector{step}}))
+	})
+}
+
+// mergeLanes returns the strings of all lanes as a dictionary in kept, and in a the code of each lane's numbers.
+func mergeLanes(a, kept *vector.Arena, lanes []*Groups, parallel Parallel) (*vector.Dictionary, [][]int32, error) {
+	stringsOf := func(a *vector.Arena, lane *Groups) *vector.Vector { return lane.Keys(a, 0, lane.Len()).Columns[0] }
+	// At first these are the numbers in the lane that each was merged into: its own without the lowest bit.
+	codes := make([][]int32, len(lanes))
+	for stride := 1; stride < len(lanes); stride *= 2 {
+		var merged []int
+		for lane := stride; lane < len(lanes); lane += 2 * stride {
+			merged, codes[lane] = append(merged, lane), vector.Make[int32](a, lanes[lane].Len())
+		}
+		err := parallel(len(merged), func(a *vector.Arena, task int) {
+			lane := merged[task]
+			number(a, lanes[lane-stride], codes[lane], stringsOf(a, lanes[lane]))
+			lanes[lane].Close()
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	strs := stringsOf(a, lanes[0])
 	order, err := sorting.Sort(a, []*vector.Vector{strs}, []sorting.Order{{}}, 0, strs.Len, sorting.Parallel(parallel))
 	if err != nil {
 		return nil, nil, err
 	}
-	sorted, repeats := vector.Gather(a, strs, order), vector.Zeroed[bool](a, strs.Len)
-	err = parallel((strs.Len+buildTask-1)/buildTask, func(a *vector.Arena, task int) {
-		from, to := max(task*buildTask, 1), min((task+1)*buildTask, strs.Len)
-		copy(repeats[from:], vector.Same(a, vector.Slice(a, sorted, from, to), vector.Slice(a, sorted, from-1, to-1)))
-	})
-	if err != nil {
-		return nil, nil, err
+	codes[0] = vector.Make[int32](a, strs.Len)
+	for code, row := range order {
+		codes[0][row] = int32(code)
 	}
-	codes, code := vector.Make[int32](a, strs.Len), int32(-1)
-	for i, row := range order {
-		if !repeats[i] {
-			code++
-		}
-		codes[row] = code
+	for lane := 1; lane < len(lanes); lane++ {
+		codes[lane] = pickFrom(a, codes[lane&(lane-1)], codes[lane])
 	}
-	return vector.NewSortedDictionary(kept, a, vector.Compress(a, sorted, vector.Inverted(a, repeats), int(code)+1)), codes, nil
+	return vector.NewSortedDictionary(kept, a, vector.Gather(a, strs, order)), codes, nil
 }
 
 // estimateDistinct counts the strings whose hashes lie in a small part of their range.
