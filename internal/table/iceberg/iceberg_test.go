@@ -14,6 +14,7 @@ import (
 
 	"github.com/oribi-sql/oribi/internal/engine"
 	"github.com/oribi-sql/oribi/internal/errs"
+	"github.com/oribi-sql/oribi/internal/format/columnar"
 	"github.com/oribi-sql/oribi/internal/identity"
 	"github.com/oribi-sql/oribi/internal/memory"
 	"github.com/oribi-sql/oribi/internal/options"
@@ -229,6 +230,7 @@ func TestMaintenanceRemovesOnlyGarbage(t *testing.T) {
 // BenchmarkSelectiveQuery plans and runs a query that needs one of 100,000 files. No other exists on disk.
 func BenchmarkSelectiveQuery(b *testing.B) {
 	const files, filesPerDay = 100_000, 100
+	columnar.AllowMetadata(128 << 20) // as a memory limit of 3 GB does
 	f := open(b, b.TempDir())
 	f.run("CREATE TABLE t (id BIGINT, day INT) PARTITIONED BY SPEC (day) STORED AS ICEBERG; INSERT INTO t VALUES (-1, -1)")
 	tx := f.begin()
