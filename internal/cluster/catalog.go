@@ -77,7 +77,7 @@ func (n *Node) serveCatalog(s stream) error {
 }
 
 func (c *catalogClient) ask(ctx context.Context, q catalogQuestion) (catalogAnswer, error) {
-	address, err := c.node.catalogAddress()
+	address, err := c.node.catalogAddress(ctx)
 	if err != nil {
 		return catalogAnswer{}, err
 	}
@@ -149,7 +149,7 @@ func (c *catalogClient) Records(ctx context.Context, kind string) (*catalog.Reco
 
 // openAtCatalog starts a call to the catalog's node, which lasts until ctx ends.
 func openAtCatalog[T any](ctx context.Context, n *Node, method string, first T) (stream, error) {
-	address, err := n.catalogAddress()
+	address, err := n.catalogAddress(ctx)
 	if err != nil {
 		return stream{}, err
 	}

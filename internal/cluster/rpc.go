@@ -28,7 +28,7 @@ import (
 )
 
 // protocol changes whenever plans, frames or messages do. It is part of the service's name.
-const protocol = 2
+const protocol = 3
 
 const (
 	maxMessageBytes   = 1<<31 - 1

@@ -19,8 +19,27 @@ import (
 // failOverPause outlasts the back-off of the connection to a standby that has only just come back.
 const failOverPause = 700 * time.Millisecond
 
-// catalogAddress falls back on the last one known, as the entry may lapse while the statestore is away.
-func (n *Node) catalogAddress() (string, error) {
+// catalogPatience outlasts the time that a node takes to register again once the statestore is back.
+const catalogPatience = 3 * time.Second
+
+// catalogAddress waits a little if it knows of none, as the entry may have lapsed while the statestore was away.
+func (n *Node) catalogAddress(ctx context.Context) (string, error) {
+	for deadline := time.Now().Add(catalogPatience); ; {
+		if address := n.knownCatalog(); address != "" {
+			return address, nil
+		} else if time.Now().After(deadline) {
+			return "", errs.New(errs.Retryable, "no node of the cluster has the catalog role")
+		}
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// knownCatalog falls back on the last address that it returned, which is empty at first.
+func (n *Node) knownCatalog() string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.forgiveLost()
@@ -29,10 +48,7 @@ func (n *Node) catalogAddress() (string, error) {
 		reachable := slices.IndexFunc(candidates, func(m statestore.Member) bool { _, lost := n.lost[m]; return !lost })
 		n.lastCatalog = candidates[max(reachable, 0)].Address
 	}
-	if n.lastCatalog == "" {
-		return "", errs.New(errs.Retryable, "no node of the cluster has the catalog role")
-	}
-	return n.lastCatalog, nil
+	return n.lastCatalog
 }
 
 // failOver makes the next attempt go to a standby, if there is one and err says that the catalog's node is lost.
@@ -56,7 +72,7 @@ func (n *Node) failOver(ctx context.Context, err error) error {
 type electedAdmitter struct{ node *Node }
 
 func (a electedAdmitter) Admit(ctx context.Context, request admission.Request, queued func(string)) (admission.Grant, error) {
-	if address, err := a.node.catalogAddress(); err != nil || address == a.node.self.Address {
+	if address := a.node.knownCatalog(); address == "" || address == a.node.self.Address {
 		return a.node.Engine.Admitter().Admit(ctx, request, queued)
 	}
 	return (&catalogClient{node: a.node}).Admit(ctx, request, queued)
