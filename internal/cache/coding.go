@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// Making a coding costs about what one grouping by its strings does. So it waits until earlier
-	// scans of the same splits have yielded one in this many of their rows.
+	// Making a coding costs as much as a few groupings by its strings. So it waits for a sign of reuse:
+	// until earlier scans of the same splits have yielded one in this many of their rows.
 	codingPaybackShare = 4
 	// After a coding could not be made, it is tried again only when so many times the rows have been yielded.
 	codingRetryFactor = 256
